@@ -1,0 +1,17 @@
+"""Errors whose message is meant for the user: each names its cause and its cure."""
+
+
+class NumsenseError(Exception):
+    """Anything that the dashboard and the command line report without a traceback."""
+
+
+class InputError(NumsenseError, ValueError):
+    """A setting or an array cannot be used as given."""
+
+
+class StorageError(NumsenseError):
+    """The cache folder cannot be read or written."""
+
+
+class WeightsError(NumsenseError):
+    """A network's weights cannot be downloaded or read."""

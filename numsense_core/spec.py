@@ -1,0 +1,96 @@
+"""Frozen settings that are at once a cache key, a job, a URL and a command line."""
+
+import hashlib
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from numsense_core.errors import InputError
+
+LONGEST_RANGE = 1000
+
+Seed = Annotated[int, Field(ge=0, lt=2**32, description="Seed of the random draws")]
+
+
+class Spec(BaseModel):
+    """Validated, hashable settings. Every value may be given as text, as a user types it."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True, defer_build=True
+    )
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise InputError(_explain(error, type(self))) from None
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some settings changed."""
+        return type(self)(**{**dict(self), **changes})
+
+    def options(self) -> dict[str, str]:
+        """The settings that differ from their defaults, as text that the constructor reads."""
+        default = type(self)()
+        return {name: as_text(value) for name, value in self if value != getattr(default, name)}
+
+
+def as_text(value: object) -> str:
+    """A setting as a user would type it."""
+    if isinstance(value, tuple):
+        if len(value) > 2 and all(isinstance(item, int) for item in value):
+            run = tuple(range(value[0], value[0] + len(value)))
+            if value == run:
+                return f"{run[0]}-{run[-1]}"
+        return ",".join(map(as_text, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def split_list(value: object) -> object:
+    """Read ``a, b; c`` as a list; anything but text passes through."""
+    return re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
+
+
+def _expand_ranges(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    items: list[object] = []
+    for word in re.findall(r"[^\s,;]+", re.sub(r"\s*[-–]\s*", "-", value)):
+        if not (ends := re.fullmatch(r"(\d+)-(\d+)", word)):
+            items.append(word)
+            continue
+        run = range(int(ends[1]), int(ends[2]) + 1)
+        if not 0 < run.stop - run.start <= LONGEST_RANGE:
+            raise ValueError(f"{word} must run upwards and span at most {LONGEST_RANGE} numbers")
+        items.extend(run)
+    return items
+
+
+#: Marks a tuple field that also reads ``a,b,c``.
+Listed = BeforeValidator(split_list)
+#: Marks a tuple of whole numbers that also reads ``1-5,8``.
+Ranged = BeforeValidator(_expand_ranges)
+
+
+def digest(*parts: object) -> str:
+    """A hash of bytes, memory views and anything with a stable ``repr``."""
+    total = hashlib.sha256()
+    for part in parts:
+        data = part if isinstance(part, bytes | memoryview) else repr(part).encode()
+        total.update(hashlib.sha256(data).digest())
+    return total.hexdigest()[:32]
+
+
+def _explain(error: ValidationError, spec: type[Spec]) -> str:
+    problem = error.errors()[0]
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if not problem["loc"]:
+        return f"{message}."
+    name = str(problem["loc"][0]).replace("_", " ")
+    if problem["type"] == "extra_forbidden":
+        known = ", ".join(spec.model_fields).replace("_", "-")
+        return f"There is no setting called '{name}'. The settings are: {known}."
+    if problem["type"] == "value_error":
+        return f"{name.capitalize()}: {message}."
+    return f"{name.capitalize()}: {message[0].lower()}{message[1:]} (got {problem['input']!r})."

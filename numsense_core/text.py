@@ -1,0 +1,41 @@
+"""Numbers as readers want them, and users' text kept as text."""
+
+import re
+
+import pandas as pd
+
+
+def percent(share: float) -> str:
+    """Three significant digits, without an exponent however small the share."""
+    if not 0 < 100 * share < 1e-3:
+        return f"{100 * share:.3g}%"
+    return f"{100 * share:.6f}".rstrip("0") + "%"
+
+
+def p_value(p: float) -> str:
+    return "1" if p == 1 else f"{p:.{3 if p >= 0.001 else 4 if p >= 1e-4 else 6}f}".lstrip("0")
+
+
+def words(name: str) -> str:
+    """A column's name as a phrase."""
+    return name.replace("_", " ")
+
+
+def listing(items: list[str] | tuple[str, ...]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def plain(text: str) -> str:
+    """Markdown that shows the text as it is: no link, image, emoji or formula."""
+    return re.sub(r"([\\`*_{}\[\]<>()#!|~$&:@])", "\u2060\\\\\\1", text)
+
+
+def as_csv(table: pd.DataFrame) -> str:
+    """A table in which a spreadsheet finds no formula."""
+
+    def defuse(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+
+    texts = table.select_dtypes(exclude=["number", "bool"]).columns
+    safe = table.assign(**{name: table[name].map(defuse) for name in texts})
+    return safe.rename(columns=defuse).to_csv(index=False, lineterminator="\n")
