@@ -1,0 +1,1 @@
+"""From a design to scenes, and from scenes to images and labels."""

@@ -1,0 +1,34 @@
+"""Every design, by name."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, PlainSerializer
+
+from numsense_core.errors import InputError
+from numsense_core.stimuli.design import Design
+from numsense_core.stimuli.whole import WholeNumbers
+
+DESIGNS: dict[str, type[Design]] = {design.name: design for design in (WholeNumbers,)}
+
+
+def design_type(name: str) -> type[Design]:
+    if (design := DESIGNS.get(name.strip().lower())) is None:
+        raise InputError(f"There is no stimulus set '{name}'. Choose from {', '.join(DESIGNS)}.")
+    return design
+
+
+def _read(value: Any) -> Any:
+    if isinstance(value, str):
+        return design_type(value)()
+    if isinstance(value, dict):
+        settings = dict(value)
+        return design_type(settings.pop("name"))(**settings)
+    return value
+
+
+def _write(design: Design) -> dict[str, Any]:
+    return {"name": design.name, **design.model_dump(mode="json")}
+
+
+#: A field that takes a design or a design's name, and keeps its type through JSON.
+AnyDesign = Annotated[Design, BeforeValidator(_read), PlainSerializer(_write)]

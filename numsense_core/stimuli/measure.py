@@ -1,0 +1,49 @@
+"""Visual features of an array of items, measured from its pixels."""
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import ConvexHull
+
+#: A pixel belongs to an item when at least this much of it is ink.
+INKED = 0.25
+
+DEFINITIONS = {
+    "count": "Separate items found in the pixels",
+    "total_area": "Ink, in px²",
+    "item_area": "Ink per item, in px²",
+    "perimeter": "Length of all edges, in px; an outline has an inner and an outer one",
+    "hull": "Area of the convex hull of the items, in px²",
+    "density": "Items per 10,000 px² of hull",
+}
+
+
+def measure(ink: np.ndarray) -> dict[str, float]:
+    """The features in ``DEFINITIONS``, from each pixel's share of ink, shape (rows, columns)."""
+    inked = ink >= INKED
+    count = ndimage.label(inked, structure=np.ones((3, 3)))[1]
+    if not count:
+        return dict.fromkeys(DEFINITIONS, 0)
+    area, hull = float(ink.sum(dtype=float)), _hull_area(inked)
+    return {
+        "count": count,
+        "total_area": area,
+        "item_area": area / count,
+        "perimeter": _edge_length(ink),
+        "hull": hull,
+        "density": 1e4 * count / hull,
+    }
+
+
+def _edge_length(ink: np.ndarray) -> float:
+    # Ink falls from 1 to 0 across an edge, so its slope sums to the edge's length.
+    padded = np.pad(ink, 1)
+    falling, rising = padded[1:, 1:] - padded[:-1, :-1], padded[1:, :-1] - padded[:-1, 1:]
+    return float(np.sqrt((falling**2 + rising**2) / 2).sum(dtype=float))
+
+
+def _hull_area(inked: np.ndarray) -> float:
+    rows = np.flatnonzero(inked.any(axis=1))
+    left, right = inked[rows].argmax(axis=1), inked.shape[1] - inked[rows, ::-1].argmax(axis=1)
+    middle = rows + 0.5
+    ends = [(left, middle), (right, middle), (left + 0.5, rows), (right - 0.5, rows + 1)]
+    return float(ConvexHull(np.concatenate([np.column_stack(end) for end in ends])).volume)

@@ -1,0 +1,32 @@
+"""What an image shows, before it has pixels. Lengths are in pixels, from the top left corner."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from numsense_core.stimuli.shapes import Corners, reach
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Items that share a colour and a fill. No two items of a scene overlap."""
+
+    centres: np.ndarray  #: (items, 2): x and y
+    radii: np.ndarray  #: (items,): the radius of the circle with the item's area
+    shapes: list[Corners]
+    colour: str = "#ffffff"
+    outline: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Groups of items on a plain square background."""
+
+    side: int
+    groups: tuple[Group, ...]
+    background: str = "#000000"
+
+
+def extents(radii: np.ndarray, shapes: list[Corners]) -> np.ndarray:
+    """The radius of the circle that holds each item."""
+    return radii * [reach(shape) for shape in shapes]
