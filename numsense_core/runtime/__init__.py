@@ -1,0 +1,1 @@
+"""The store and background jobs. Nothing here knows any science."""

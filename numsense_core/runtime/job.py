@@ -1,0 +1,46 @@
+"""Long work whose results go to disk, one job at a time."""
+
+from filelock import FileLock, Timeout
+
+from numsense_core.errors import StorageError
+from numsense_core.runtime.folders import cache_root, explaining_disk_errors
+from numsense_core.runtime.progress import Progress, silent
+from numsense_core.runtime.store import store
+from numsense_core.spec import Spec
+
+
+class Job(Spec):
+    """Settings that know how to compute their own result. Equal jobs are the same job."""
+
+    def is_done(self) -> bool:
+        """Whether the result is on disk. Pages ask on every redraw, so it must be quick."""
+        raise NotImplementedError
+
+    def work(self, progress: Progress) -> None:
+        """Compute whatever is missing. It may be killed at any moment, and started again."""
+        raise NotImplementedError
+
+    def run(self, progress: Progress = silent) -> None:
+        """Do the work in this process, once no other process is working on the same cache."""
+        if self.is_done():
+            return
+        with explaining_disk_errors():
+            cache_root().mkdir(parents=True, exist_ok=True)
+            turn = FileLock(cache_root() / "job.lock", is_singleton=True)
+            try:
+                turn.acquire(timeout=0)
+            except Timeout:
+                progress("Waiting for another job to finish", 0)
+                turn.acquire()
+        try:
+            if self.is_done():
+                return
+            store().tidy()
+            self.work(progress)
+            if not self.is_done():
+                raise StorageError(
+                    "The result left the cache while it was being computed. Raise the cache's "
+                    "limit or use fewer images, and try again."
+                )
+        finally:
+            turn.release()
