@@ -1,0 +1,93 @@
+"""A network's layers as plain data, so that they can be listed without loading torch."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from numsense_core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Step:
+    """A convolution with its ReLU or, without channels, a max pooling."""
+
+    channels: int | None
+    kernel: int
+    stride: int = 1
+    padding: int = 0
+
+    def inputs(self, outputs: range) -> range:
+        """The rows or columns that these outputs read, padding included."""
+        start = outputs.start * self.stride - self.padding
+        return range(start, start + (len(outputs) - 1) * self.stride + self.kernel)
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One module's output. Its units are numbered by row, then column, then channel."""
+
+    name: str
+    #: Rows, columns and channels.
+    shape: tuple[int, int, int]
+    #: The module's path, and which of its calls in a forward pass this is.
+    module: str
+    call: int = 0
+    #: Whether the module is a ReLU or the like, whose input is the value before ReLU.
+    activation: bool = True
+    #: The steps from the image to this layer, if the network is a plain stack.
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def units(self) -> int:
+        return math.prod(self.shape)
+
+
+@dataclass(frozen=True)
+class Architecture:
+    #: The width and height of the input, in pixels.
+    side: int
+    #: By depth.
+    layers: tuple[Layer, ...]
+    #: Per-channel normalisation of inputs between 0 and 1.
+    mean: tuple[float, ...] = (0.485, 0.456, 0.406)
+    std: tuple[float, ...] = (0.229, 0.224, 0.225)
+    #: Every step, if the network is a plain stack.
+    steps: tuple[Step, ...] = ()
+
+    @classmethod
+    def stack(cls, side: int, steps: tuple[Step, ...], **normalisation: tuple[float, ...]) -> Self:
+        """Layers conv1, conv2 and so on, in modules numbered as torchvision's ``features``."""
+        layers: list[Layer] = []
+        for index, step in enumerate(steps):
+            if step.channels:
+                so_far, number = steps[: index + 1], len(layers) + 1
+                width = output_side(side, so_far)
+                shape = (width, width, step.channels)
+                layers.append(Layer(f"conv{number}", shape, str(index + number), steps=so_far))
+        return cls(side, tuple(layers), steps=steps, **normalisation)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(layer.name for layer in self.layers)
+
+    def layer(self, name: str) -> Layer:
+        for layer in self.layers:
+            if layer.name == name.strip().lower():
+                return layer
+        raise InputError(
+            f"There is no layer '{name}'. The layers are {self.names[0]} to {self.names[-1]}."
+        )
+
+
+def output_side(side: int, steps: tuple[Step, ...]) -> int:
+    for step in steps:
+        side = (side + 2 * step.padding - step.kernel) // step.stride + 1
+    return side
+
+
+def _vgg_block(channels: int, convolutions: int) -> tuple[Step, ...]:
+    return (*[Step(channels, kernel=3, padding=1)] * convolutions, Step(None, kernel=2, stride=2))
+
+
+_VGG16_BLOCKS = ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3))
+VGG16 = Architecture.stack(224, sum((_vgg_block(*block) for block in _VGG16_BLOCKS), ()))
