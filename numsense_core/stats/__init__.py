@@ -1,0 +1,1 @@
+"""Arrays in, results out. Nothing here knows a network, a cache or a page."""

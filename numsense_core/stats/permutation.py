@@ -1,0 +1,52 @@
+"""The permutation test for selective units, on any array of responses."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from numsense_core.stats.inference import PermutationResult
+from numsense_core.stats.labels import Labels
+from numsense_core.stats.null import null_counter
+from numsense_core.stats.regression import regress
+from numsense_core.stats.sensitivity import RSquared
+from numsense_core.stats.thresholds import Thresholds
+from numsense_core.stats.tiles import ArrayTiles, Tile, map_tiles
+
+
+def permutation_test(
+    responses: Any,
+    target: Labels,
+    confounds: Mapping[str, Labels],
+    *,
+    threshold: float = 0.1,
+    confound_threshold: float = 0.05,
+    permutations: int = 3000,
+    seed: int = 0,
+) -> PermutationResult:
+    """Are more units selective for the target than chance would give?
+
+    A unit is selective if its R² for the target is above ``threshold`` and that for every confound
+    is under ``confound_threshold``. The target is shuffled among stimuli that share their
+    confounds. An unbalanced set is tested with partial R², and a continuous feature as a spline.
+
+    ``responses`` has the shape (stimuli, units); ``target`` and each confound, (stimuli,). The
+    result's ``observed`` and ``null`` are counts of units.
+
+    >>> number, size = np.tile([1, 2, 3], 12), np.repeat([1, 2, 3], 12)
+    >>> permutation_test(np.column_stack([number, size]), number, {"size": size}).observed
+    1
+    """
+    grid = Thresholds(target=threshold, confound=confound_threshold).alone
+    regression = regress(target, confounds)
+    regression.require_shuffles()
+    tiles = ArrayTiles(responses, len(regression.levels))
+    r_squared = RSquared.of(regression)
+    shuffled = null_counter(regression, grid, permutations, seed)
+
+    def count(tile: Tile) -> np.ndarray:
+        values = r_squared(tile.z).numpy()
+        return np.append(grid.count(values[0], values[1:].max(0, initial=0)), shuffled(tile))
+
+    counts = sum(map_tiles(count, tiles), np.zeros(permutations + 1, int))
+    return PermutationResult(int(counts[0]), counts[1:], tiles.units)

@@ -1,0 +1,108 @@
+"""Responses in pieces: a few thousand units at a time, on every core."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+import torch
+
+from numsense_core.errors import InputError
+
+#: Responses per tile: 4 MB of float32.
+TILE_VALUES = 2**20
+CPU = torch.device("cpu")
+
+T = TypeVar("T")
+
+
+def tile_width(stimuli: int) -> int:
+    return max(1024, min(2**16, TILE_VALUES // stimuli))
+
+
+class Tiles(Protocol):
+    """Responses, however they are held."""
+
+    def __len__(self) -> int: ...
+
+    def tile(self, number: int) -> tuple[np.ndarray, np.ndarray]:
+        """The indices of the tile's units that vary, and their responses, (stimuli, units)."""
+
+
+class ArrayTiles:
+    """The tiles of a (stimuli, units) array."""
+
+    def __init__(self, responses: Any, stimuli: int, width: int | None = None) -> None:
+        if isinstance(responses, torch.Tensor):
+            responses = responses.detach().cpu()
+        self.responses = np.asarray(responses)
+        if self.responses.ndim != 2 or len(self.responses) != stimuli:
+            raise InputError(
+                f"Responses need the shape (stimuli, units), with a row for each of the {stimuli} "
+                f"labels. They have the shape {self.responses.shape}."
+            )
+        if self.responses.dtype.kind not in "biuf":
+            raise InputError(f"Responses must be numbers, not {self.responses.dtype}.")
+        self.units = self.responses.shape[1]
+        self.width = width or tile_width(stimuli)
+
+    def __len__(self) -> int:
+        return -(-self.units // self.width)
+
+    def tile(self, number: int) -> tuple[np.ndarray, np.ndarray]:
+        start = number * self.width
+        values = self.responses[:, start : start + self.width].astype(np.float64)
+        if (bad := np.argwhere(~np.isfinite(values))).size:
+            raise InputError(
+                f"The response of unit {start + bad[0, 1]} to stimulus {bad[0, 0]} is "
+                f"{values[tuple(bad[0])]}. Fill in or remove missing responses."
+            )
+        values -= values[0].copy()
+        spread = np.abs(values).max(axis=0)
+        varying = np.flatnonzero(spread)
+        # Shifted and scaled in float64, any offset and magnitude survive the step to float32.
+        return start + varying, (values[:, varying] / spread[varying]).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """Units that vary, ready for regression."""
+
+    units: np.ndarray
+    #: Centred responses of unit length, shape (stimuli, units).
+    z: torch.Tensor
+    #: Each unit's usual response, on the scale of ``z``. A sparse unit seldom leaves it.
+    baseline: torch.Tensor
+
+    @classmethod
+    def of(cls, units: np.ndarray, responses: np.ndarray, device: torch.device = CPU) -> "Tile":
+        """Standardise float32 responses, in place where the device allows."""
+        z = torch.from_numpy(responses).to(device)
+        first, middle, last = z[0], z[len(z) // 2], z[-1]
+        # Taking out one of its own values first keeps a large offset from swamping a unit.
+        z -= torch.maximum(first.minimum(middle), first.maximum(middle).minimum(last))
+        mean = z.mean(0)
+        z -= mean
+        length = (z * z).sum(0).sqrt()
+        if (faint := (length < 1e-15).nonzero()[:, 0]).numel():  # Their squares underflow.
+            peak = z[:, faint].abs().amax(0).clamp(min=1e-37)
+            length[faint] = ((z[:, faint] / peak).norm(dim=0) * peak).clamp(min=1e-37)
+        z /= length
+        return cls(units, z, -mean / length)
+
+
+def map_tiles(work: Callable[[Tile], T], tiles: Tiles, device: torch.device = CPU) -> Iterator[T]:
+    """``work`` on each tile, in order. Each core takes whole tiles, which then stay in its cache."""
+    threads = torch.get_num_threads()
+
+    def run(number: int) -> T:
+        return work(Tile.of(*tiles.tile(number), device))
+
+    workers = threads if device.type == "cpu" else 1
+    pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,))
+    try:
+        yield from pool.map(run, range(len(tiles)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
