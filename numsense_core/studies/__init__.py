@@ -1,0 +1,1 @@
+"""Frozen specs, and the functions that turn a spec into a result."""

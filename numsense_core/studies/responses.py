@@ -1,0 +1,62 @@
+"""A study's responses: from the store where they were kept, otherwise from the network."""
+
+from collections.abc import Sequence
+
+from numsense_core.networks.architecture import Layer
+from numsense_core.runtime.progress import Progress, silent
+from numsense_core.studies.entries import Entries
+from numsense_core.studies.recording import Recording, Scratch
+from numsense_core.studies.study import Study
+
+#: What one study may leave in the cache, in bytes.
+STUDY_BUDGET = 560_000_000
+#: Storing an entry briefly takes three times its size in memory.
+LARGEST_KEPT = 150_000_000
+#: Layers with more units are shallow, and a unit of theirs is quick to compute when wanted.
+MOST_KEPT_UNITS = 2**19
+
+
+def deep_layers(study: Study) -> tuple[Layer, ...]:
+    """The layers whose responses are worth keeping."""
+    return tuple(lay for lay in study.model.architecture.layers if lay.units <= MOST_KEPT_UNITS)
+
+
+def record(
+    study: Study,
+    layers: Sequence[Layer],
+    progress: Progress = silent,
+    scratch: Scratch | None = None,
+) -> dict[str, Recording]:
+    """Each layer's recording, by name. The network runs once, for all those not in the store."""
+    study.model.weights.fetch(progress)
+    entries = Entries(study)
+    kept = {layer.name: entries.get(f"responses/{layer.name}") for layer in layers}
+    recordings = {name: Recording.from_arrays(arrays) for name, arrays in kept.items() if arrays}
+    if missing := [layer for layer in layers if layer.name not in recordings]:
+        from numsense_core.networks.loading import load
+        from numsense_core.stats.tiles import tile_width
+
+        network, stimuli, scratch = load(study.model), study.draw(), scratch or Scratch()
+        for index in range(len(stimuli)):
+            progress(f"Showing the network {len(stimuli):,} images", index / len(stimuli))
+            for name, response in network.responses(
+                stimuli[index], missing, relu=study.relu
+            ).items():
+                if index:
+                    recordings[name].add(response)
+                else:
+                    recordings[name] = Recording(response, tile_width(len(stimuli)), scratch)
+    return {layer.name: recordings[layer.name] for layer in layers}
+
+
+def keep_deepest(study: Study, recordings: dict[str, Recording]) -> None:
+    """Store the deepest recordings that the budget allows: they are the dearest to recompute."""
+    entries = Entries(study)
+    bytes_per_unit = 4 * len(study.stimuli.roles.features) + 6
+    room = STUDY_BUDGET - sum(bytes_per_unit * int(r.varies.sum()) for r in recordings.values())
+    for name, recording in reversed(recordings.items()):
+        room -= recording.nbytes
+        if room < 0 or recording.nbytes > LARGEST_KEPT or len(recording.first) > MOST_KEPT_UNITS:
+            return
+        if f"responses/{name}" not in entries:
+            entries.put(f"responses/{name}", recording.to_arrays())

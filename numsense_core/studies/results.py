@@ -1,0 +1,136 @@
+"""A study's results at some thresholds, as tables. Nothing here needs torch."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from numsense_core.errors import StorageError
+from numsense_core.networks.architecture import Layer
+from numsense_core.stats.inference import PermutationResult, adjusted_p
+from numsense_core.stats.thresholds import STOPS, Thresholds
+from numsense_core.studies.entries import Entries
+from numsense_core.studies.features import target_levels
+from numsense_core.studies.study import Study
+from numsense_core.studies.summary import DENSITY_EDGES, HISTOGRAM_EDGES, worst_confound
+
+#: The feature name, in ``Results.density``, of each unit's largest confound R².
+WORST_CONFOUND = "largest confound"
+TEST_COLUMNS = ["null_low", "null_median", "null_high", "p", "p_low", "p_high", "p_adjusted"]
+
+
+class Results:
+    """Whatever part of a study is in the store."""
+
+    def __init__(self, study: Study, thresholds: Thresholds | None = None) -> None:
+        self.study, self.thresholds = study, thresholds or Thresholds()
+        self.entries = Entries(study)
+        found = {
+            layer: self.entries.remembered(f"summary/{layer.name}") for layer in study.chosen_layers
+        }
+        self._summaries = {layer.name: summary for layer, summary in found.items() if summary}
+        #: The layers that have been measured, by depth.
+        self.layers = [layer for layer, summary in found.items() if summary]
+
+    def __repr__(self) -> str:
+        return f"{self.study.label}\n{self.table.to_string(index=False)}"
+
+    @property
+    def complete(self) -> bool:
+        return len(self.tests) == len(self.study.chosen_layers)
+
+    @cached_property
+    def tests(self) -> dict[str, PermutationResult]:
+        """The permutation test of each layer whose null is ready."""
+        grid, tests = self.thresholds.grid, {}
+        for layer in self.layers:
+            entry = self.entries.remembered(self.entries.null_name(layer.name, grid))
+            if entry and (selective := self._selective[layer.name]) is not None:
+                null = entry["null"][grid.index(self.thresholds)]
+                tests[layer.name] = PermutationResult(selective, null, layer.units)
+        return tests
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row per layer. Proportions and the null's quantiles are shares of all its units."""
+        columns = ["layer", "units", "constant", "selective", "proportion", *TEST_COLUMNS]
+        rows = [
+            self._row(layer) for layer in self.layers if self._selective[layer.name] is not None
+        ]
+        table = pd.DataFrame(rows, columns=columns)
+        if self.complete:
+            table["p_adjusted"] = adjusted_p(list(self.tests.values()))
+        return table
+
+    def histograms(self, layer: str) -> pd.DataFrame:
+        """For each feature, the share of the layer's varying units in each band of R²."""
+        features, summary = self.study.stimuli.roles.features, self._summaries[layer]
+        low, high = HISTOGRAM_EDGES[:-1], HISTOGRAM_EDGES[1:]
+        counts = summary["histograms"].ravel()
+        table = {
+            "layer": layer,
+            "feature": np.repeat(features, len(low)),
+            "low": np.tile(low, len(features)),
+            "high": np.tile(high, len(features)),
+            "units": counts,
+            "share": counts / max(1, int(summary["varying"])),
+        }
+        return pd.DataFrame(table)[counts > 0]
+
+    def density(self, layer: str, against: str = WORST_CONFOUND) -> pd.DataFrame:
+        """Units binned by their R² for the target (y) and for another feature (x)."""
+        others = [WORST_CONFOUND, *self.study.stimuli.roles.features[1:]]
+        counts = self._summaries[layer]["densities"][others.index(against)]
+        y, x = np.nonzero(counts)
+        edges = DENSITY_EDGES
+        bands = {"x": edges[x], "x2": edges[x + 1], "y": edges[y], "y2": edges[y + 1]}
+        return pd.DataFrame(bands | {"units": counts[y, x]})
+
+    def units(self, layer: str, *, selective_only: bool = False) -> pd.DataFrame:
+        """Each varying unit's place, R² per feature and preferred level, indexed by its number."""
+        if (entry := self.entries.get(f"units/{layer}")) is None:
+            raise StorageError(f"The cache no longer holds {layer}. Run the study again.")
+        r_squared, roles = entry["r2"], self.study.stimuli.roles
+        worst = worst_confound(r_squared, len(roles.confounds))
+        selective = self.thresholds.selects(r_squared[0], worst)
+        chosen = selective if selective_only else slice(None)
+        numbers = entry["units"][chosen]
+        row, column, channel = np.unravel_index(numbers, self.study.layer(layer).shape)
+        table = {
+            "channel": channel,
+            "row": row,
+            "column": column,
+            **{
+                f"r2_{name}": r2[chosen] for name, r2 in zip(roles.features, r_squared, strict=True)
+            },
+            "preferred": target_levels(self.study)[entry["preferred"][chosen]],
+            "selective": selective[chosen],
+        }
+        return pd.DataFrame(table, index=numbers)
+
+    @cached_property
+    def _selective(self) -> dict[str, int | None]:
+        return {layer.name: self._count(layer.name) for layer in self.layers}
+
+    def _count(self, layer: str) -> int | None:
+        thresholds = self.thresholds
+        if thresholds.target in STOPS.targets and thresholds.confound in STOPS.confounds:
+            return int(self._summaries[layer]["selective"][STOPS.index(thresholds)])
+        if (entry := self.entries.get(f"units/{layer}")) is None:
+            return None
+        worst = worst_confound(entry["r2"], len(self.study.stimuli.roles.confounds))
+        return int(thresholds.selects(entry["r2"][0], worst).sum())
+
+    def _row(self, layer: Layer) -> dict[str, object]:
+        selective = self._selective[layer.name] or 0
+        row: dict[str, object] = {
+            "layer": layer.name,
+            "units": layer.units,
+            "constant": layer.units - int(self._summaries[layer.name]["varying"]),
+            "selective": selective,
+            "proportion": selective / layer.units,
+        }
+        if test := self.tests.get(layer.name):
+            quantiles = np.quantile(test.null, [0.01, 0.5, 0.99]) / layer.units
+            row |= zip(TEST_COLUMNS, (*quantiles, test.p, *test.interval), strict=False)
+        return row

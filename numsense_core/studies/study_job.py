@@ -1,0 +1,59 @@
+"""Running a study."""
+
+from typing import Any
+
+from numsense_core.runtime.job import Job
+from numsense_core.runtime.progress import Progress, silent
+from numsense_core.stats.thresholds import STOPS, Grid, Thresholds
+from numsense_core.studies.entries import Entries
+from numsense_core.studies.results import Results
+from numsense_core.studies.study import Study
+
+AS_PRINTED = Thresholds.as_printed().grid
+
+
+class StudyJob(Job):
+    """Every layer's sensitivities, and its null for each grid of thresholds."""
+
+    study: Study = Study()
+    grids: tuple[Grid, ...] = (STOPS, AS_PRINTED)
+
+    def is_done(self) -> bool:
+        entries = Entries(self.study)
+        for layer in self.study.chosen_layers:
+            small = [
+                f"summary/{layer.name}",
+                *(entries.null_name(layer.name, g) for g in self.grids),
+            ]
+            if not (all(map(entries.remembered, small)) and f"units/{layer.name}" in entries):
+                return False
+        return True
+
+    def work(self, progress: Progress) -> None:
+        from numsense_core.studies.selectivity import compute
+
+        compute(self.study, self.grids, progress)
+
+
+def run_study(
+    study: Study | None = None,
+    thresholds: Thresholds | None = None,
+    *,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Results:
+    """Compute the study, or find it in the cache. Give a ``Study``, or its settings by name."""
+    study = (study or Study()).replace(**settings)
+    thresholds = thresholds or Thresholds()
+    study.check()
+    job = StudyJob(study=study, grids=(thresholds.grid,))
+    if not job.is_done():
+        if study.regression.confounds and study.regression.balanced:
+            # Almost no unit passes the printed confound threshold, so that null is nearly free.
+            job = job.replace(grids=tuple(dict.fromkeys((thresholds.grid, AS_PRINTED))))
+        job.run(progress)
+    results = Results(study, thresholds)
+    if not results.complete:  # Reading found a damaged entry, and dropped it.
+        job.run(progress)
+        results = Results(study, thresholds)
+    return results
