@@ -7,7 +7,14 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "Circles": "stimuli.extent_fractions",
     "InputError": "errors",
+    "Intermixed": "stimuli.dot_fractions",
+    "Lines": "stimuli.extent_fractions",
+    "Nasr": "stimuli.nasr",
+    "RatioThresholds": "stats.thresholds",
+    "SideBySide": "stimuli.dot_fractions",
+    "ratio_test": "studies.ratio_test",
     "NumsenseError": "errors",
     "Study": "studies.study",
     "Thresholds": "stats.thresholds",

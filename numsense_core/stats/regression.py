@@ -54,14 +54,18 @@ class Regression:
 
     def require_shuffles(self) -> None:
         """Refuse labels that can hardly be rearranged."""
-        within = np.bincount(cell_codes([self.cells, self.levels], len(self.cells)))
-        ways = sum(map(math.lgamma, np.bincount(self.cells) + 1))
-        ways -= sum(map(math.lgamma, within + 1))
-        if ways < np.log(FEWEST_SHUFFLES - 0.5):
+        if (ways := count_shuffles(self.cells, self.levels)) < FEWEST_SHUFFLES:
             raise InputError(
-                f"These labels allow only {round(np.exp(ways))} different shuffles, too few for a "
+                f"These labels allow only {ways} different shuffles, too few for a "
                 "p value. Add stimuli that share their confounds and differ in the target."
             )
+
+
+def count_shuffles(cells: np.ndarray, levels: np.ndarray) -> int:
+    """The different ways to deal the levels within cells, counted up to a billion."""
+    alike = np.bincount(cell_codes([cells, levels], len(cells)))
+    ways = sum(map(math.lgamma, np.bincount(cells) + 1)) - sum(map(math.lgamma, alike + 1))
+    return round(math.exp(min(ways, math.log(1e9))))
 
 
 def regress(

@@ -88,3 +88,14 @@ class Thresholds(Spec):
                 "printed thresholds. Give either thresholds or 'as printed'"
             )
         return self
+
+
+class RatioThresholds(Spec):
+    """What makes a ratio unit. The defaults are this project's choice."""
+
+    #: The R² of the value must exceed this.
+    value: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    #: The R² of the trend on the log of the denominator must stay under this.
+    trend: Annotated[float, Field(gt=0, le=1)] = 0.05
+    #: The partial R² of the value, after the numerator, must exceed this.
+    partial: Annotated[float, Field(ge=0, lt=1)] = 0.2

@@ -6,9 +6,15 @@ from pydantic import BeforeValidator, PlainSerializer
 
 from numsense_core.errors import InputError
 from numsense_core.stimuli.design import Design
+from numsense_core.stimuli.dot_fractions import Intermixed, SideBySide
+from numsense_core.stimuli.extent_fractions import Circles, Lines
+from numsense_core.stimuli.fractions import Fractions
+from numsense_core.stimuli.nasr import Nasr
 from numsense_core.stimuli.whole import WholeNumbers
 
-DESIGNS: dict[str, type[Design]] = {design.name: design for design in (WholeNumbers,)}
+_ALL: tuple[type[Design], ...] = (WholeNumbers, Nasr, SideBySide, Intermixed, Lines, Circles)
+DESIGNS = {design.name: design for design in _ALL}
+FRACTION_FORMATS = tuple(name for name, design in DESIGNS.items() if issubclass(design, Fractions))
 
 
 def design_type(name: str) -> type[Design]:

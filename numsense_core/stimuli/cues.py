@@ -20,7 +20,9 @@ def measured_labels(stimuli: StimulusSet) -> pd.DataFrame:
 def cue_correlations(stimuli: StimulusSet) -> pd.DataFrame:
     """Each feature's correlation with the target, both on log scales; NaN if it is constant."""
     table, target = measured_labels(stimuli), stimuli.roles.target
-    cues = table.drop(columns=[target, "count"], errors="ignore").select_dtypes("number")
+    cues = table.drop(
+        columns=[target, "count", "numerator_count", "denominator_count"], errors="ignore"
+    ).select_dtypes("number")
     logs = np.log(cues.loc[:, (cues > 0).all()])
     varying = logs.loc[:, logs.max() - logs.min() > 1e-9]
     correlation = varying.corrwith(np.log(table[target])).reindex(logs.columns)
@@ -41,6 +43,7 @@ def _measure_scene(scene: Scene) -> dict[str, float]:
     if len(inks) == 2:
         top, bottom = map(measure, inks)
         features["total_count"] = features.pop("count")
+        features["numerator_count"], features["denominator_count"] = top["count"], bottom["count"]
         for name in ("total_area", "item_area", "perimeter", "hull", "density"):
             ratio = "ink_ratio" if name == "total_area" else f"{name}_ratio"
             features[ratio] = top[name] / bottom[name]

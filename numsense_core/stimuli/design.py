@@ -1,12 +1,14 @@
 """What every stimulus design provides: labelled rows, and a scene for each row."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Annotated, Any, ClassVar, Self
+from itertools import product
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
 from numsense_core.errors import InputError
 from numsense_core.spec import Seed, Spec, digest
@@ -52,7 +54,7 @@ class Design(Spec):
     name: ClassVar[str]
     title: ClassVar[str]
     #: What to change when the items do not fit.
-    packing_advice: ClassVar[str]
+    packing_advice: ClassVar[str] = ""
 
     seed: Seed = 0
     repeats: Annotated[int, Field(ge=1, description="Images per cell")] = 1
@@ -75,7 +77,7 @@ class Design(Spec):
 
     @property
     def count(self) -> int:
-        return self.repeats * int(np.prod([float(len(axis)) for axis in self.axes().values()]))
+        return self.repeats * math.prod(map(len, self.axes().values()))
 
     @property
     def label(self) -> str:
@@ -85,8 +87,13 @@ class Design(Spec):
 
     def labels(self) -> pd.DataFrame:
         """One row per stimulus: its file name and designed features."""
+        if self.count > MOST_STIMULI:
+            raise InputError(
+                f"This design has {self.count:,} images and the limit is {MOST_STIMULI:,}. "
+                "Use fewer images per cell or fewer levels."
+            )
         axes = self.axes()
-        cells = pd.MultiIndex.from_product(list(axes.values()))
+        cells = product(*axes.values())
         rows = [self.describe(dict(zip(axes, cell, strict=True))) for cell in cells]
         labels = pd.DataFrame([row for row in rows for _ in range(self.repeats)])
         labels.insert(0, "file", [f"{self.name}_{index:04d}.png" for index in labels.index])
@@ -102,15 +109,6 @@ class Design(Spec):
     def draw(self, side: int = SIDE) -> "StimulusSet":
         """Every stimulus. Raises ``InputError`` if any cannot be drawn as designed."""
         return _draw(self, side)
-
-    @model_validator(mode="after")
-    def _not_too_many(self) -> Self:
-        if self.count > MOST_STIMULI:
-            raise ValueError(
-                f"This design has {self.count:,} images and the limit is {MOST_STIMULI:,}. "
-                "Use fewer images per cell or fewer levels"
-            )
-        return self
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ from numsense_core.stats.thresholds import Grid
 from numsense_core.stats.tiles import Tile, map_tiles
 from numsense_core.studies.entries import Entries
 from numsense_core.studies.features import extra_bases
+from numsense_core.studies.ratio_test import RatioTest
 from numsense_core.studies.recording import Recording
 from numsense_core.studies.responses import keep_deepest, record
 from numsense_core.studies.study import Study
@@ -49,9 +50,18 @@ def compute(study: Study, grids: Sequence[Grid], progress: Progress) -> None:
                 null += counts
                 pace.finished(recordings[name], number)
             entries.put(entries.null_name(name, grid), {"null": null})
-            if name == layers[0]:  # The headline is out, and the inspector can have its turn.
+            if name == layers[0]:  # The headline is out; next come the views that build on it.
+                _test_ratios(study, recordings, progress)
                 keep_deepest(study, recordings)
     keep_deepest(study, recordings)
+
+
+def _test_ratios(study: Study, recordings: dict[str, Recording], progress: Progress) -> None:
+    """A finding about fractions rests on the ratio test, so it does not wait for its own job."""
+    test = RatioTest(study=study)
+    (layer,) = test.layer_names
+    if layer in recordings and not test.obstacle and not test.is_done():
+        test.test_layer(layer, recordings[layer], progress)
 
 
 def _measure(entries: Entries, recordings: dict[str, Recording], progress: Progress) -> None:

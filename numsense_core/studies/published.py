@@ -1,0 +1,24 @@
+"""Figures published by Chuang, Hubbard & Austerweil, for showing beside measured ones."""
+
+import pandas as pd
+
+from numsense_core.studies.study import Study
+
+SOURCE = "Chuang, Hubbard & Austerweil"
+
+_FIGURES = pd.DataFrame(
+    [
+        ("whole", "conv1", 0.00056, 0.334, 0.314, 0.354),
+        ("whole", "conv13", 0.0153, 0.0003, 0.000, 0.001),
+        ("side-by-side", "conv13", 0.00082, 0.002, 0.000, 0.004),
+        ("intermixed", "conv13", 0.0011, 0.123, 0.102, 0.143),
+    ],
+    columns=["stimuli", "layer", "proportion", "p", "p_low", "p_high"],
+)
+
+
+def published(study: Study) -> pd.DataFrame:
+    """What the paper reports for this format and network: often nothing."""
+    same = (_FIGURES["stimuli"] == study.stimuli.name) & (study.network == "vgg16")
+    chosen = _FIGURES["layer"].isin([layer.name for layer in study.chosen_layers])
+    return _FIGURES[same & chosen].drop(columns="stimuli")
