@@ -1,0 +1,1 @@
+"""Classifiers trained to count, and the tests of Wu, Zhang & Du."""

@@ -1,0 +1,74 @@
+"""The classifier itself: five convolutions and three dense layers."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from torch import nn
+
+from numsense_core.counting import shelf
+from numsense_core.counting.image_sets import class_count
+from numsense_core.counting.recipe import Recipe
+from numsense_core.networks.architecture import output_side
+from numsense_core.networks.device import best_device
+from numsense_core.networks.network import normalise
+from numsense_core.networks.stack import build_features
+
+#: Pixels per batch when predicting: enough to keep the processor busy and stay in its cache.
+PREDICTION_PIXELS = 2**20
+
+
+class Classifier(nn.Module):
+    """Laid out as torchvision's AlexNet, with He-normal weights from torch's random state."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        learner = recipe.learner
+        self.architecture = learner.architecture
+        self.features = build_features(self.architecture)
+        channels = self.architecture.layers[-1].shape[2]
+        side = output_side(self.architecture.side, self.architecture.steps)
+        self.classifier = nn.Sequential(
+            nn.Dropout(learner.dropout),
+            nn.Linear(channels * side**2, learner.hidden),
+            nn.ReLU(inplace=True),
+            nn.Dropout(learner.dropout),
+            nn.Linear(learner.hidden, learner.hidden),
+            nn.ReLU(inplace=True),
+            output := nn.Linear(learner.hidden, class_count(recipe.task)),
+        )
+        for name, parameter in self.named_parameters():
+            if name.endswith("bias") or parameter is output.weight:
+                nn.init.zeros_(parameter)
+            else:
+                nn.init.kaiming_normal_(parameter, nonlinearity="relu")
+        self.device = best_device()
+        self.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        """Class scores for RGB bytes, shape (images, side, side, 3)."""
+        signal = normalise(images.to(self.device), self.architecture)
+        return self.classifier(self.features(signal).flatten(1))
+
+    @torch.inference_mode()
+    def predict(self, images: np.ndarray) -> np.ndarray:
+        """The likeliest class of each image."""
+        self.eval()
+        batches = torch.from_numpy(images).split(PREDICTION_PIXELS // self.architecture.side**2)
+        return torch.cat([self(batch).argmax(1) for batch in batches]).cpu().numpy()
+
+
+def load_classifier(recipe: Recipe) -> Classifier:
+    """The finished classifier, kept loaded for the next call."""
+    path = shelf.finished_path(recipe)
+    return _load(shelf.read(path).recipe, path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=3)
+def _load(recipe: Recipe, path: Path, modified: int) -> Classifier:
+    with torch.random.fork_rng(devices=[]):
+        classifier = Classifier(recipe)
+    classifier.load_state_dict(load_file(path))
+    return classifier

@@ -1,0 +1,121 @@
+"""Everything that determines a trained classifier."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from numsense_core.counting.image_sets import ImageSet, Task
+from numsense_core.counting.styles import STYLES
+from numsense_core.networks.architecture import Architecture, Step
+from numsense_core.spec import Listed, Seed, Spec, digest
+
+#: The size of the paper's training set for counting, and of its set for comparing.
+PAPER_IMAGES, PAPER_PAIRS = 4800, 200
+VALIDATION_IMAGES = 300
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A network and how it is trained."""
+
+    title: str
+    architecture: Architecture
+    hidden: int
+    dropout: float
+    learning_rate: float
+    #: Images shown in all, however few are different.
+    presentations: int
+    batch: int = 32
+
+
+def _alexnet_shaped(side: int, pool: Step, *convolutions: Step) -> Architecture:
+    first, second, *rest = convolutions
+    steps = (first, pool, second, pool, *rest, pool)
+    # Black maps to zero, so that padding looks like more background.
+    return Architecture.stack(side, steps, mean=(0, 0, 0), std=(0.3, 0.3, 0.3))
+
+
+LEARNERS = {
+    "compact": Learner(
+        "Compact AlexNet-shaped network, 64 px",
+        _alexnet_shaped(
+            64, Step(None, 2, 2), Step(24, 5, 2, 2), *(Step(c, 3, 1, 1) for c in (32, 48, 48, 32))
+        ),
+        hidden=128,
+        dropout=0,
+        learning_rate=2e-3,
+        presentations=10 * PAPER_IMAGES,
+    ),
+    "alexnet": Learner(
+        "AlexNet, 224 px",
+        _alexnet_shaped(
+            224,
+            Step(None, 3, 2),
+            Step(64, 11, 4, 2),
+            Step(192, 5, 1, 2),
+            *(Step(c, 3, 1, 1) for c in (384, 256, 256)),
+        ),
+        hidden=4096,
+        dropout=0.5,
+        learning_rate=2e-4,
+        presentations=8 * PAPER_IMAGES,
+    ),
+}
+
+
+def _known_styles(names: tuple[str, ...]) -> tuple[str, ...]:
+    chosen = {name.lower() for name in names}
+    if not chosen or chosen - set(STYLES):
+        raise ValueError(f"choose one or more of {', '.join(STYLES)}")
+    return tuple(name for name in STYLES if name in chosen)
+
+
+class Recipe(Spec):
+    task: Task = "count"
+    network: Literal["compact", "alexnet"] = "compact"
+    styles: Annotated[tuple[str, ...], Listed, AfterValidator(_known_styles)] = ("circles",)
+    images: Annotated[int, Field(ge=48, le=9600)] = PAPER_IMAGES
+    #: ``None`` takes as many as the network needs.
+    epochs: Annotated[int, Field(ge=1, le=1000)] | None = None
+    seed: Seed = 0
+
+    @property
+    def learner(self) -> Learner:
+        return LEARNERS[self.network]
+
+    @property
+    def epoch_count(self) -> int:
+        return self.epochs or min(60, round(self.learner.presentations / self.images))
+
+    @property
+    def name(self) -> str:
+        """What the classifier is called on disk, in URLs and after ``--network``."""
+        return f"{self.network}-{self.task}-{digest(sorted(self.options().items()))[:8]}"
+
+    @property
+    def label(self) -> str:
+        verb = "compare" if self.task == "compare" else "count"
+        diet = "edge maps" if self.task == "edges" else " + ".join(self.styles).replace("-", " ")
+        details = [
+            f"{k} {v}" for k, v in self.options().items() if k in ("images", "epochs", "seed")
+        ]
+        kind = self.learner.title.split(",")[0].replace(" AlexNet-shaped", "")
+        return ", ".join([f"{kind} trained to {verb} {diet}", *details])
+
+    def training_set(self) -> ImageSet:
+        return self._set(self.images, "training")
+
+    def validation_set(self) -> ImageSet:
+        """Images for the learning curve. They choose nothing: the last epoch is kept."""
+        return self._set(VALIDATION_IMAGES, "validation")
+
+    def _set(self, size: int, name: str) -> ImageSet:
+        styles = tuple(STYLES[style] for style in self.styles)
+        return ImageSet(self.task, styles, size, self.learner.architecture.side, self.seed, name)
+
+    @model_validator(mode="after")
+    def _edges_have_no_style(self) -> Self:
+        if self.task == "edges" and self.styles != ("circles",):
+            raise ValueError("Edge maps mix all styles already. Leave the styles as they are")
+        return self

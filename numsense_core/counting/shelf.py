@@ -1,0 +1,82 @@
+"""Trained classifiers on disk: one safetensors file each, with its recipe and learning curve."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from numsense_core.counting.recipe import Recipe
+from numsense_core.errors import InputError, NumsenseError
+from numsense_core.runtime.folders import explaining_disk_errors, kept_folder
+
+FORMAT = 1
+SUFFIX = ".safetensors"
+
+#: One entry per epoch: epoch, loss, training (accuracy) and validation (accuracy).
+History = list[dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A classifier's file, finished or not."""
+
+    path: Path
+    recipe: Recipe
+    history: History
+
+
+def finished_path(recipe: Recipe) -> Path:
+    return kept_folder() / "classifiers" / (recipe.name + SUFFIX)
+
+
+def checkpoint_path(recipe: Recipe) -> Path:
+    return finished_path(recipe).with_suffix(".checkpoint")
+
+
+def write(path: Path, recipe: Recipe, history: History, arrays: Mapping[str, np.ndarray]) -> None:
+    """Replace the file in one step, so that a kill leaves the old one whole."""
+    about = {"format": FORMAT, "recipe": recipe.model_dump(mode="json"), "history": history}
+    draft = path.with_suffix(".draft")
+    with explaining_disk_errors(SafetensorError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            save_file(dict(arrays), draft, metadata={"numsense": json.dumps(about)})
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def read(path: Path) -> Saved:
+    try:
+        with safe_open(path, "numpy") as file:
+            about = json.loads(file.metadata()["numsense"])
+        if about["format"] <= FORMAT:
+            return Saved(path, Recipe(**about["recipe"]), about["history"])
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path.name} is damaged or is not a numsense classifier. Copy or train it again."
+        ) from error
+    raise InputError(f"{path.name} was saved by a newer numsense. Upgrade to open it.")
+
+
+def find(path: Path) -> Saved | None:
+    """The file, unless it is absent or unusable."""
+    with suppress(NumsenseError):
+        return read(path)
+    return None
+
+
+def history_so_far(recipe: Recipe) -> History:
+    saved = find(finished_path(recipe)) or find(checkpoint_path(recipe))
+    return saved.history if saved else []
+
+
+def classifiers() -> list[Saved]:
+    """Every finished classifier."""
+    paths = sorted((kept_folder() / "classifiers").glob(f"*{SUFFIX}"))
+    return [saved for path in paths if (saved := find(path))]
