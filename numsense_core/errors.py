@@ -13,5 +13,9 @@ class StorageError(NumsenseError):
     """The cache folder cannot be read or written."""
 
 
+class MissingResult(StorageError):
+    """A result was evicted or found damaged after its job had finished."""
+
+
 class WeightsError(NumsenseError):
     """A network's weights cannot be downloaded or read."""

@@ -21,6 +21,11 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
+def column_name(typed: str) -> str:
+    """``Dot Size (px)`` is ``dot_size_px``."""
+    return re.sub(r"\W+", "_", typed.casefold()).strip("_")
+
+
 def listing(items: list[str] | tuple[str, ...]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 

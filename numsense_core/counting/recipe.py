@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from numsense_core.counting.image_sets import ImageSet, Task
 from numsense_core.counting.styles import STYLES
-from numsense_core.networks.architecture import Architecture, Step
+from numsense_core.networks.architecture import ALEXNET, Architecture, Step
 from numsense_core.spec import Listed, Seed, Spec, digest
 
 #: The size of the paper's training set for counting, and of its set for comparing.
@@ -29,19 +29,23 @@ class Learner:
     batch: int = 32
 
 
-def _alexnet_shaped(side: int, pool: Step, *convolutions: Step) -> Architecture:
-    first, second, *rest = convolutions
-    steps = (first, pool, second, pool, *rest, pool)
+def _on_black(side: int, steps: tuple[Step, ...]) -> Architecture:
     # Black maps to zero, so that padding looks like more background.
-    return Architecture.stack(side, steps, mean=(0, 0, 0), std=(0.3, 0.3, 0.3))
+    return Architecture.stack(side, steps, mean=(0.0, 0.0, 0.0), std=(0.3, 0.3, 0.3))
 
+
+_POOL = Step(None, kernel=2, stride=2)
+_COMPACT = (
+    *(Step(24, kernel=5, stride=2, padding=2), _POOL),
+    *(Step(32, kernel=3, padding=1), _POOL),
+    *(Step(channels, kernel=3, padding=1) for channels in (48, 48, 32)),
+    _POOL,
+)
 
 LEARNERS = {
     "compact": Learner(
         "Compact AlexNet-shaped network, 64 px",
-        _alexnet_shaped(
-            64, Step(None, 2, 2), Step(24, 5, 2, 2), *(Step(c, 3, 1, 1) for c in (32, 48, 48, 32))
-        ),
+        _on_black(64, _COMPACT),
         hidden=128,
         dropout=0,
         learning_rate=2e-3,
@@ -49,13 +53,7 @@ LEARNERS = {
     ),
     "alexnet": Learner(
         "AlexNet, 224 px",
-        _alexnet_shaped(
-            224,
-            Step(None, 3, 2),
-            Step(64, 11, 4, 2),
-            Step(192, 5, 1, 2),
-            *(Step(c, 3, 1, 1) for c in (384, 256, 256)),
-        ),
+        _on_black(224, ALEXNET.steps),
         hidden=4096,
         dropout=0.5,
         learning_rate=2e-4,

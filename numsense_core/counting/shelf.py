@@ -12,7 +12,7 @@ from safetensors.numpy import save_file
 
 from numsense_core.counting.recipe import Recipe
 from numsense_core.errors import InputError, NumsenseError
-from numsense_core.runtime.folders import explaining_disk_errors, kept_folder
+from numsense_core.runtime.folders import kept_folder, writing
 
 FORMAT = 1
 SUFFIX = ".safetensors"
@@ -30,8 +30,12 @@ class Saved:
     history: History
 
 
+def path_of(name: str) -> Path:
+    return kept_folder() / "classifiers" / (name + SUFFIX)
+
+
 def finished_path(recipe: Recipe) -> Path:
-    return kept_folder() / "classifiers" / (recipe.name + SUFFIX)
+    return path_of(recipe.name)
 
 
 def checkpoint_path(recipe: Recipe) -> Path:
@@ -39,16 +43,9 @@ def checkpoint_path(recipe: Recipe) -> Path:
 
 
 def write(path: Path, recipe: Recipe, history: History, arrays: Mapping[str, np.ndarray]) -> None:
-    """Replace the file in one step, so that a kill leaves the old one whole."""
     about = {"format": FORMAT, "recipe": recipe.model_dump(mode="json"), "history": history}
-    draft = path.with_suffix(".draft")
-    with explaining_disk_errors(SafetensorError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            save_file(dict(arrays), draft, metadata={"numsense": json.dumps(about)})
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+    with writing(path, SafetensorError) as draft:
+        save_file(dict(arrays), draft, metadata={"numsense": json.dumps(about)})
 
 
 def read(path: Path) -> Saved:

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
+from pydantic import TypeAdapter
+
 from numsense_core.errors import InputError
 
 
@@ -24,16 +26,15 @@ class Step:
 
 @dataclass(frozen=True)
 class Layer:
-    """One module's output. Its units are numbered by row, then column, then channel."""
+    """A set of units, numbered by row, then column, then channel."""
 
     name: str
     #: Rows, columns and channels.
     shape: tuple[int, int, int]
-    #: The module's path, and which of its calls in a forward pass this is.
-    module: str
+    #: The path of the module whose output this is; empty for an activation function.
+    module: str = ""
+    #: Which of its calls in a forward pass this is.
     call: int = 0
-    #: Whether the module is a ReLU or the like, whose input is the value before ReLU.
-    activation: bool = True
     #: The steps from the image to this layer, if the network is a plain stack.
     steps: tuple[Step, ...] = ()
 
@@ -56,15 +57,22 @@ class Architecture:
 
     @classmethod
     def stack(cls, side: int, steps: tuple[Step, ...], **normalisation: tuple[float, ...]) -> Self:
-        """Layers conv1, conv2 and so on, in modules numbered as torchvision's ``features``."""
+        """A plain stack, whose layers are conv1, conv2 and so on."""
         layers: list[Layer] = []
         for index, step in enumerate(steps):
             if step.channels:
                 so_far, number = steps[: index + 1], len(layers) + 1
                 width = output_side(side, so_far)
                 shape = (width, width, step.channels)
-                layers.append(Layer(f"conv{number}", shape, str(index + number), steps=so_far))
+                layers.append(Layer(f"conv{number}", shape, call=number - 1, steps=so_far))
         return cls(side, tuple(layers), steps=steps, **normalisation)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return TypeAdapter(cls).validate_json(text)
+
+    def to_json(self) -> str:
+        return TypeAdapter(type(self)).dump_json(self).decode()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -90,4 +98,14 @@ def _vgg_block(channels: int, convolutions: int) -> tuple[Step, ...]:
 
 
 _VGG16_BLOCKS = ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3))
+_POOL = Step(None, kernel=3, stride=2)
+ALEXNET = Architecture.stack(
+    224,
+    (
+        *(Step(64, kernel=11, stride=4, padding=2), _POOL),
+        *(Step(192, kernel=5, padding=2), _POOL),
+        *(Step(channels, kernel=3, padding=1) for channels in (384, 256, 256)),
+        _POOL,
+    ),
+)
 VGG16 = Architecture.stack(224, sum((_vgg_block(*block) for block in _VGG16_BLOCKS), ()))

@@ -6,18 +6,27 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 from numsense_core.errors import InputError
 from numsense_core.networks.architecture import Architecture, Layer
 from numsense_core.networks.device import best_device
 
 #: Sees a layer's output, shape (images, rows, columns, channels), before the network goes on.
-#: What it changes in place, later layers receive.
-Visitor = Callable[[Layer, torch.Tensor], None]
+#: It may return a replacement for later layers to receive.
+Visitor = Callable[[Layer, torch.Tensor], torch.Tensor | None]
+#: The same for any output, in the network's own layout, named by its module.
+Tap = Callable[[str, torch.Tensor], torch.Tensor]
+
+#: Stands for a module's path in layers that are a call to an activation function.
+ACTIVATION = ""
+ACTIVATIONS = {"relu", "relu6", "leaky_relu", "prelu", "elu", "selu", "gelu", "silu", "mish"}
+ACTIVATIONS |= {"tanh", "hardtanh", "hardswish", "softplus"}
 
 
 class _DeepEnough(Exception):
@@ -47,7 +56,7 @@ class Network:
         for convolution in self.module.modules():
             if isinstance(convolution, nn.Conv2d):
                 convolution.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._hooks = threading.Lock()
+        self._busy = threading.Lock()
 
     def responses(
         self, image: np.ndarray, layers: Collection[Layer], *, relu: bool = True
@@ -83,22 +92,57 @@ class Network:
         waiting = {(layer.module, layer.call): layer for layer in layers}
         calls: Counter[str] = Counter()
 
-        def hook(
-            path: str, _: nn.Module, inputs: tuple, output: torch.Tensor | None = None
-        ) -> None:
-            calls[path] += 1
-            if layer := waiting.pop((path, calls[path] - 1), None):
-                visitor(layer, as_grid(inputs[0] if output is None else output))
-                if not waiting:
-                    raise _DeepEnough
+        def tap(module: str, output: torch.Tensor) -> torch.Tensor:
+            calls[module] += 1
+            if (layer := waiting.pop((module, calls[module] - 1), None)) is None:
+                return output
+            changed = visitor(layer, as_grid(output))
+            if not waiting:
+                raise _DeepEnough
+            if changed is None:
+                return output
+            return (
+                changed.permute(0, 3, 1, 2)
+                if output.ndim == 4
+                else changed.view(-1, *output.shape[1:])
+            )
 
-        with self._hooks, ExitStack() as hooks, without_cudnn(), suppress(_DeepEnough):
-            for path, activation in {layer.module: layer.activation for layer in layers}.items():
-                module = self.module.get_submodule(path)
-                before = activation and not relu
-                add = module.register_forward_pre_hook if before else module.register_forward_hook
-                hooks.enter_context(add(partial(hook, path)))
-            self.module(normalise(images, self.architecture))
+        modules = {layer.module for layer in layers}
+        with self._busy, without_cudnn(), suppress(_DeepEnough):
+            run_tapped(self.module, normalise(images, self.architecture), modules, tap, relu=relu)
+
+
+def run_tapped(
+    module: nn.Module, inputs: torch.Tensor, paths: Collection[str], tap: Tap, *, relu: bool = True
+) -> None:
+    """Run the module, passing the outputs of the named submodules, or activations, through ``tap``."""
+
+    def hook(path: str, _module: nn.Module, _inputs: Any, output: Any) -> Any:
+        return tap(path, output) if isinstance(output, torch.Tensor) else output
+
+    with ExitStack() as taps:
+        for path in paths:
+            if path == ACTIVATION:
+                taps.enter_context(_ActivationTap(tap, after=relu))
+            else:
+                submodule = module.get_submodule(path)
+                taps.enter_context(submodule.register_forward_hook(partial(hook, path)))
+        module(inputs)
+
+
+class _ActivationTap(TorchFunctionMode):
+    """Finds activations whether a network calls them as modules, as functions or in place."""
+
+    def __init__(self, tap: Tap, *, after: bool) -> None:
+        super().__init__()
+        self.tap, self.after = tap, after
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__name__", "").removesuffix("_") not in ACTIVATIONS or not args:
+            return func(*args, **kwargs or {})
+        if self.after:
+            return self.tap(ACTIVATION, func(*args, **kwargs or {}))
+        return func(self.tap(ACTIVATION, args[0]), *args[1:], **kwargs or {})
 
 
 @contextmanager

@@ -1,104 +1,123 @@
-"""Where a network's weights come from."""
+"""Where a network's weights come from, and a fingerprint that changes with any of them."""
 
+import copy
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from numsense_core.errors import WeightsError
+from numsense_core.networks import downloads
+from numsense_core.runtime.folders import cache_root
 from numsense_core.runtime.progress import Progress
 from numsense_core.runtime.store import store
 from numsense_core.spec import digest
 
-HUB_FILE = "model.safetensors"
+_version = lru_cache(version)
+
+
+class Weights:
+    def fetch(self, progress: Progress) -> None:
+        """Bring the weights to this machine, if they are elsewhere."""
+
+    def fingerprint(self) -> str | None:
+        """``None`` until the weights are on this machine."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
-class Untrained:
+class Untrained(Weights):
     """He-normal weights and zero biases."""
 
     seed: int = 0
 
-    def fetch(self, progress: Progress) -> None:
-        """There is nothing to download."""
-
-    def fingerprint(self) -> str | None:
-        return digest("he-normal", self.seed, _torch_version())
+    def fingerprint(self) -> str:
+        return digest("he-normal", self.seed, _version("torch"))
 
 
 @dataclass(frozen=True)
-class WeightsFile:
-    """A safetensors file with the convolutions under ``features.``, numbered as in torchvision."""
+class Absent(Weights):
+    """The weights of a saved study's network, which stayed on the machine that ran it."""
+
+    def fetch(self, progress: Progress) -> None:
+        raise WeightsError("This view needs the study's network, which is not on this machine.")
+
+    def fingerprint(self) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class InMemory(Weights):
+    """A module that the user built."""
+
+    contents: str
+    module: Any = field(compare=False)
+
+    @classmethod
+    def of(cls, module: Any, side: int) -> Self:
+        import torch
+
+        module = copy.deepcopy(module).cpu().float().eval()
+        tensors = [
+            (name, digest(tensor.detach().double().numpy().tobytes()))
+            for name, tensor in (*module.named_parameters(), *module.named_buffers())
+        ]
+        # Two modules may differ only in their forward code, which only their output shows.
+        probe = torch.rand(1, 3, side, side, generator=torch.Generator().manual_seed(0))
+        with torch.no_grad():
+            output = repr(module(probe))
+        return cls(digest(repr(module), tensors, output), module)
+
+    def fingerprint(self) -> str:
+        return self.contents
+
+
+@dataclass(frozen=True)
+class WeightsFile(Weights):
+    """A state dict, in safetensors or torch's own format."""
 
     location: str
 
-    def path(self) -> Path | None:
-        """The file, if it is on this machine."""
-        return path if (path := Path(self.location)).is_file() else None
+    @property
+    def path(self) -> Path:
+        return Path(self.location)
 
-    def fetch(self, progress: Progress) -> Path:
-        if (path := self.path()) is None:
-            raise WeightsError(f"The weights file {self.location} is missing.")
-        return path
+    def fetch(self, progress: Progress) -> None:
+        if not self.path.is_file():
+            self.download(progress)
+
+    def download(self, progress: Progress) -> None:
+        raise WeightsError(f"There is no weights file {self.location}. Check the path.")
 
     def fingerprint(self) -> str | None:
-        """Changes with any weight; ``None`` until the file is on this machine."""
-        if (path := self.path()) is None:
+        if not (path := self.path).is_file():
             return None
         status = path.stat()
         return _file_digest(path.resolve(), status.st_size, status.st_mtime_ns)
 
 
-@dataclass(frozen=True)
 class HubWeights(WeightsFile):
-    """A weights file in a Hugging Face repository, downloaded on first use."""
+    """The location is a Hugging Face repository."""
 
-    def path(self) -> Path | None:
-        from huggingface_hub import constants
+    @property
+    def path(self) -> Path:
+        return downloads.hub_path(self.location)
 
-        # The hub's own look-up costs half a second of imports, which a cached study cannot spare.
-        folder = Path(constants.HF_HUB_CACHE, "models--" + self.location.replace("/", "--"))
-        reference = folder / "refs" / "main"
-        if not reference.is_file():
-            return None
-        path = folder / "snapshots" / reference.read_text().strip() / HUB_FILE
-        return path if path.is_file() else None
-
-    def fetch(self, progress: Progress) -> Path:
-        return self.path() or _download(self.location, progress)
+    def download(self, progress: Progress) -> None:
+        downloads.from_hub(self.location, progress)
 
 
-Weights = Untrained | WeightsFile
+class TorchvisionWeights(WeightsFile):
+    """The location is a file name at torchvision's download site."""
 
+    @property
+    def path(self) -> Path:
+        return cache_root() / "weights" / self.location
 
-def _download(repository: str, progress: Progress) -> Path:
-    from huggingface_hub import constants, hf_hub_download
-    from tqdm import tqdm
-
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-
-    class Reporter(tqdm):
-        def __init__(self, **settings: Any) -> None:
-            super().__init__(total=settings.get("total"), disable=True)
-            self.n = settings.get("initial", 0)
-
-        def update(self, n: float = 1) -> None:
-            self.n += n
-            if self.total:
-                progress(f"Downloading weights ({self.total / 1e6:.0f} MB)", self.n / self.total)
-
-    progress("Contacting huggingface.co for the weights", 0)
-    try:
-        return Path(hf_hub_download(repository, HUB_FILE, tqdm_class=Reporter))
-    except Exception as error:  # The hub client lets its HTTP library's errors through.
-        cause = getattr(error, "strerror", None) or type(error).__name__
-        raise WeightsError(
-            f"The weights {repository} could not be downloaded from huggingface.co ({cause}). "
-            "Check the connection and the free disk space and try again, or use untrained weights "
-            "(--network vgg16-untrained)."
-        ) from error
+    def download(self, progress: Progress) -> None:
+        downloads.from_torchvision(self.path, progress)
 
 
 @lru_cache(maxsize=64)
@@ -110,8 +129,3 @@ def _file_digest(path: Path, size: int, modified: int) -> str:
         found = hashlib.file_digest(file, "sha256").hexdigest()
     store().put(key, {"digest": found})
     return found
-
-
-@lru_cache(maxsize=1)
-def _torch_version() -> str:
-    return version("torch")

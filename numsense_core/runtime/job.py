@@ -3,7 +3,7 @@
 from filelock import FileLock, Timeout
 
 from numsense_core.errors import StorageError
-from numsense_core.runtime.folders import cache_root, explaining_disk_errors
+from numsense_core.runtime.folders import cache_root, explaining_disk_errors, remove_old_drafts
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.runtime.store import store
 from numsense_core.spec import Spec
@@ -11,6 +11,10 @@ from numsense_core.spec import Spec
 
 class Job(Spec):
     """Settings that know how to compute their own result. Equal jobs are the same job."""
+
+    @property
+    def title(self) -> str:
+        raise NotImplementedError
 
     def is_done(self) -> bool:
         """Whether the result is on disk. Pages ask on every redraw, so it must be quick."""
@@ -36,6 +40,7 @@ class Job(Spec):
             if self.is_done():
                 return
             store().tidy()
+            remove_old_drafts()
             self.work(progress)
             if not self.is_done():
                 raise StorageError(

@@ -12,6 +12,11 @@ def silent(stage: str, done: float) -> None:
     """Report nothing."""
 
 
+def part_of(progress: Progress, number: int, count: int) -> Progress:
+    """Reports from one of several like pieces of work, counting from 0."""
+    return lambda stage, done: progress(f"{stage} ({number + 1} of {count})", done)
+
+
 @dataclass
 class Tracker:
     """A ``Progress`` that remembers the latest report and estimates the time left in its stage."""

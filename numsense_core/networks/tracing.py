@@ -1,0 +1,58 @@
+"""The layers of any module, found by running it once."""
+
+import copy
+from collections import Counter
+
+import torch
+from torch import nn
+
+from numsense_core.errors import InputError
+from numsense_core.networks.architecture import Architecture, Layer
+from numsense_core.networks.network import ACTIVATION, as_grid, run_tapped
+
+
+def trace(module: nn.Module, side: int, **normalisation: tuple[float, ...]) -> Architecture:
+    """A transformer's layers are its blocks' outputs. Other networks' are their activations,
+    without the dense head if there are convolutions; or failing those, their weighted sums."""
+    module = copy.deepcopy(module).cpu().float().eval()
+    parts = {path: part for path, part in module.named_modules() if path}
+    blocks = [path for path, part in parts.items() if _is_block(part)]
+    sums = [path for path, part in parts.items() if isinstance(part, nn.Conv2d | nn.Linear)]
+    for paths in (blocks, [ACTIVATION], sums):
+        if outputs := _outputs(module, side, paths):
+            maps = [output for output in outputs if min(output[0][:2]) > 1]
+            prefix, chosen = ("conv", maps) if maps else ("layer", outputs)
+            if paths is blocks:
+                prefix, chosen = "block", outputs
+            layers = (Layer(f"{prefix}{n}", *output) for n, output in enumerate(chosen, 1))
+            return Architecture(side, tuple(layers), **normalisation)  # type: ignore[arg-type]
+    raise InputError("The module has no layer to read. Wrap a lone layer in nn.Sequential.")
+
+
+def _is_block(part: nn.Module) -> bool:
+    kinds = [type(child).__name__ for child in part.children()]
+    return all(any(word in kind for kind in kinds) for word in ("Attention", "Norm"))
+
+
+def _outputs(
+    module: nn.Module, side: int, paths: list[str]
+) -> list[tuple[tuple[int, int, int], str, int]]:
+    outputs = []
+    calls: Counter[str] = Counter()
+
+    def note(path: str, output: torch.Tensor) -> torch.Tensor:
+        if 2 <= output.ndim <= 4 and len(output) == 1:
+            _, rows, columns, channels = as_grid(output).shape
+            outputs.append(((rows, columns, channels), path, calls[path]))
+        calls[path] += 1
+        return output
+
+    try:
+        with torch.no_grad():
+            run_tapped(module, torch.zeros(1, 3, side, side), paths, note)
+    except (RuntimeError, AssertionError, TypeError) as error:
+        raise InputError(
+            f"The network does not take a {side} × {side} RGB image ({error}). Give its input "
+            "size as `side`."
+        ) from error
+    return outputs
