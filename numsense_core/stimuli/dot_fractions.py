@@ -10,7 +10,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from numsense_core.stimuli.colours import Colour, require_distinct
-from numsense_core.stimuli.design import SIDE, Roles, Row, require_visible
+from numsense_core.stimuli.design import SIDE, Roles
+from numsense_core.stimuli.drawn import Row, require_visible
 from numsense_core.stimuli.fractions import PARTS, Fractions
 from numsense_core.stimuli.placement import Disc, place
 from numsense_core.stimuli.scene import Group, extents

@@ -9,7 +9,6 @@ import numpy as np
 from PIL import Image
 
 from numsense_core.errors import InputError
-from numsense_core.stimuli.cues import measured_labels
 from numsense_core.stimuli.design import StimulusSet
 from numsense_core.text import as_csv
 
@@ -47,6 +46,6 @@ def write_folder(stimuli: StimulusSet, folder: Path, *, overwrite: bool = False)
 
 
 def _files(stimuli: StimulusSet) -> Iterator[tuple[str, bytes]]:
-    yield "labels.csv", as_csv(measured_labels(stimuli)).encode()
+    yield "labels.csv", as_csv(stimuli.measured).encode()
     for index, name in enumerate(stimuli.labels["file"]):
         yield name, png(stimuli[index])

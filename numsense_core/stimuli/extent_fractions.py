@@ -6,7 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from numsense_core.errors import InputError
-from numsense_core.stimuli.design import SIDE, SMALLEST_RADIUS, Roles, Row
+from numsense_core.stimuli.design import SIDE, Roles
+from numsense_core.stimuli.drawn import SMALLEST_RADIUS, Row
 from numsense_core.stimuli.fractions import PARTS, Fractions
 from numsense_core.stimuli.placement import GAP, Box
 from numsense_core.stimuli.scene import Group

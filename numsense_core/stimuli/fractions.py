@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from numsense_core.spec import Ranged, split_list
 from numsense_core.stimuli.colours import Colour, require_distinct
-from numsense_core.stimuli.design import Design, Levels, Row
+from numsense_core.stimuli.drawn import Drawn, Levels, Row
 from numsense_core.stimuli.scene import Group, Scene
 
 PARTS = ("numerator", "denominator")
@@ -39,7 +39,7 @@ def _read_values(values: Any) -> list[Fraction]:
     return [read_fraction(value) for value in values]
 
 
-class Fractions(Design):
+class Fractions(Drawn):
     """A value's denominator is a factor times the values' least common denominator."""
 
     values: Annotated[

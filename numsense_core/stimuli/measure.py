@@ -4,8 +4,12 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 
+from numsense_core.stimuli import render
+from numsense_core.stimuli.scene import Scene
+
 #: A pixel belongs to an item when at least this much of it is ink.
 INKED = 0.25
+NEIGHBOURS = np.ones((3, 3))
 
 DEFINITIONS = {
     "count": "Separate items found in the pixels",
@@ -17,10 +21,10 @@ DEFINITIONS = {
 }
 
 
-def measure(ink: np.ndarray) -> dict[str, float]:
+def measure(ink: np.ndarray, inked: np.ndarray | None = None) -> dict[str, float]:
     """The features in ``DEFINITIONS``, from each pixel's share of ink, shape (rows, columns)."""
-    inked = ink >= INKED
-    count = ndimage.label(inked, structure=np.ones((3, 3)))[1]
+    inked = ink >= INKED if inked is None else inked
+    count = ndimage.label(inked, NEIGHBOURS)[1]
     if not count:
         return dict.fromkeys(DEFINITIONS, 0)
     area, hull = float(ink.sum(dtype=float)), _hull_area(inked)
@@ -28,13 +32,28 @@ def measure(ink: np.ndarray) -> dict[str, float]:
         "count": count,
         "total_area": area,
         "item_area": area / count,
-        "perimeter": _edge_length(ink),
+        "perimeter": edge_length(ink),
         "hull": hull,
         "density": 1e4 * count / hull,
     }
 
 
-def _edge_length(ink: np.ndarray) -> float:
+def measure_scene(scene: Scene) -> dict[str, float]:
+    """The whole image's features and, for a fraction, each one's ratio between its two parts."""
+    inks = [render.ink(group, scene.side) for group in scene.groups]
+    features = measure(np.sum(inks, axis=0))
+    if len(inks) == 2:
+        top, bottom = map(measure, inks)
+        features["total_count"] = features.pop("count")
+        features["numerator_count"], features["denominator_count"] = top["count"], bottom["count"]
+        for name in ("total_area", "item_area", "perimeter", "hull", "density"):
+            features["ink_ratio" if name == "total_area" else f"{name}_ratio"] = (
+                top[name] / bottom[name]
+            )
+    return features
+
+
+def edge_length(ink: np.ndarray) -> float:
     # Ink falls from 1 to 0 across an edge, so its slope sums to the edge's length.
     padded = np.pad(ink, 1)
     falling, rising = padded[1:, 1:] - padded[:-1, :-1], padded[1:, :-1] - padded[:-1, 1:]

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from numsense_core.stimuli.colours import Colour, require_distinct
-from numsense_core.stimuli.design import Design, Roles, Row, require_visible
+from numsense_core.stimuli.design import Roles
+from numsense_core.stimuli.drawn import Drawn, Row, require_visible
 from numsense_core.stimuli.placement import Disc, PackingError, place
 from numsense_core.stimuli.scene import Group, Scene, extents
 from numsense_core.stimuli.shapes import SHAPES, Corners
@@ -55,7 +56,7 @@ _ANGLES = 0.4 * np.pi * np.arange(5)
 _NORMALS = np.column_stack([np.sin(_ANGLES), np.cos(_ANGLES)])
 
 
-class Nasr(Design):
+class Nasr(Drawn):
     """Dots of like size; dots of fixed total area and density; mixed shapes in a pentagon."""
 
     name = "nasr"

@@ -10,7 +10,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from numsense_core.spec import Listed, Ranged
 from numsense_core.stimuli.colours import Colour, require_distinct
-from numsense_core.stimuli.design import SIDE, Design, Levels, Roles, Row, require_visible
+from numsense_core.stimuli.design import SIDE, Roles
+from numsense_core.stimuli.drawn import Drawn, Levels, Row, require_visible
 from numsense_core.stimuli.placement import Disc, place
 from numsense_core.stimuli.scene import Group, Scene, extents
 from numsense_core.stimuli.shapes import SHAPES, Shape
@@ -40,7 +41,7 @@ _Size = Annotated[float, Field(gt=0, le=100)]
 _Spacing = Annotated[float, Field(gt=0, le=1)]
 
 
-class WholeNumbers(Design):
+class WholeNumbers(Drawn):
     """Every combination of numerosity, size and spacing, with items at random places."""
 
     name = "whole"

@@ -1,0 +1,1 @@
+"""Stimulus sets that users bring: reading, checking, measuring and keeping them."""

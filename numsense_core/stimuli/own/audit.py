@@ -1,0 +1,142 @@
+"""Measuring a set's images and matching them to their labels, naming every problem."""
+
+import hashlib
+import posixpath
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import pandas as pd
+
+from numsense_core.errors import InputError
+from numsense_core.runtime.progress import Progress, silent
+from numsense_core.stimuli.own.files import IMAGES, TABLES, File
+from numsense_core.stimuli.own.images import decode
+from numsense_core.stimuli.own.segment import find_items
+from numsense_core.stimuli.own.table import read_table
+
+BLANK = "is a blank frame. Remove or replace it"
+OTHER_IMAGES = (".gif", ".webp", ".heic", ".svg", ".eps", ".ppm", ".pgm", ".avif")
+
+
+@dataclass(frozen=True)
+class Problem:
+    file: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.file} {self.cause}."
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    #: The images that could be read, by name.
+    images: dict[str, File]
+    #: A row for each of them: file, any labels, then the measured features.
+    table: pd.DataFrame
+    #: The columns of the table that came from the user's labels.
+    labelled: tuple[str, ...]
+    #: A digest of each image's pixels.
+    pixels: dict[str, str]
+    problems: tuple[Problem, ...]
+
+    def usable(self) -> pd.DataFrame:
+        """The rows of the images that have no problem."""
+        faulty = self.table["file"].isin([problem.file for problem in self.problems])
+        return self.table[~faulty].reset_index(drop=True)
+
+
+def find_table(files: list[File]) -> File | None:
+    """The table called labels, or the only table there is."""
+    tables = [file for file in files if file.suffix in TABLES]
+    named = [t for t in tables if posixpath.basename(t.name).lower() == f"labels{t.suffix}"]
+    candidates = named or [table for table in tables if table.suffix != ".txt"]
+    if len(candidates) > 1:
+        names = ", ".join(table.name for table in candidates[:5])
+        raise InputError(f"There are several tables ({names}). Keep one, called labels.csv.")
+    return candidates[0] if candidates else None
+
+
+def audit(files: list[File], table: File | None = None, progress: Progress = silent) -> Audit:
+    labels = read_table(table) if table else None
+    pictures = [file for file in files if file.suffix in IMAGES]
+    if not pictures:
+        raise InputError("There is no image here. Give PNG, JPEG, BMP or TIFF files.")
+    problems = [
+        Problem(file.name, "is in a format that is not read. Save it as PNG")
+        for file in files
+        if file.suffix in OTHER_IMAGES
+    ]
+    names = Counter(file.name for file in pictures)
+    problems += [Problem(n, "was given twice. Rename one") for n in names if names[n] > 1]
+
+    images, pixels, rows = {}, {}, {}
+    for number, file in enumerate(pictures):
+        progress("Measuring the images", number / len(pictures))
+        try:
+            image = decode(file.read())
+        except (InputError, OSError) as error:
+            problems.append(Problem(file.name, str(error).rstrip(".")))
+            continue
+        found = find_items(image)
+        images[file.name], pixels[file.name] = file, hashlib.sha256(image.data).hexdigest()
+        rows[file.name] = found.features() if found.plain else {}
+        if not found.mask.any():
+            problems.append(Problem(file.name, BLANK))
+        elif not found.plain and labels is None:
+            problems.append(Problem(file.name, "has no plain background to measure items against"))
+    measured = pd.DataFrame(list(rows.values())).round(4)
+    measured.insert(0, "file", list(rows))
+
+    if labels is None or table is None:
+        return Audit(images, measured, (), pixels, tuple(problems))
+    labels, unmatched = _match(labels, list(names), table.name)
+    given = tuple(labels.columns[1:])
+    renamed = measured.rename(columns={name: f"measured_{name}" for name in given})
+    joined = labels.merge(renamed.loc[:, ~renamed.columns.isin(given)], on="file", how="right")
+    return Audit(images, joined, given, pixels, (*problems, *unmatched))
+
+
+def _match(
+    labels: pd.DataFrame, images: list[str], table: str
+) -> tuple[pd.DataFrame, list[Problem]]:
+    """The rows that name exactly one image, under that image's name."""
+    # A row may give an image's path from any folder above it, with or without its extension.
+    by_ending = defaultdict(list)
+    for image in images:
+        parts = image.casefold().split("/")
+        for ending in ("/".join(parts[start:]) for start in range(len(parts))):
+            by_ending[ending].append(image)
+            by_ending[posixpath.splitext(ending)[0]].append(image)
+
+    def named(typed: str) -> list[str]:
+        beside_table = posixpath.join(posixpath.dirname(table), typed)
+        if exact := [name for name in (beside_table, typed) if name in known][:1]:
+            return exact
+        parts = typed.casefold().split("/")
+        if ".." in parts:
+            return []
+        endings = ("/".join(parts[start:]) for start in range(len(parts)))
+        return next((by_ending[ending] for ending in endings if ending in by_ending), [])
+
+    known, problems = set(images), []
+    matches = labels["file"].map(named)
+    for typed, found in zip(labels["file"], matches, strict=True):
+        if not typed:
+            problems.append(
+                Problem(table, "has a row without a file name. Fill it in or remove it")
+            )
+        elif not found:
+            problems.append(Problem(typed, f"has a row in {table} but no image. Add or remove it"))
+        elif len(found) > 1:
+            problems.append(Problem(typed, f"could be {' or '.join(found[:3])}. Give its folder"))
+    single = matches.map(len) == 1
+    labels = labels[single].assign(file=[found[0] for found in matches[single]])
+    rows = Counter(labels["file"])
+    for image in images:
+        if not rows[image]:
+            problems.append(Problem(image, f"has no row in {table}. Add one, or remove the image"))
+        elif rows[image] > 1:
+            problems.append(
+                Problem(image, f"has {rows[image]} duplicate rows in {table}. Keep one")
+            )
+    return labels.drop_duplicates("file"), problems
