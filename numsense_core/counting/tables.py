@@ -1,0 +1,152 @@
+"""A trial's answers as the paper's tables."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from numsense_core.counting.image_sets import COUNTS, ImageSet
+from numsense_core.counting.published import published_accuracy
+from numsense_core.counting.recipe import Recipe
+from numsense_core.counting.styles import Style
+from numsense_core.counting.trial import Test, Trial
+from numsense_core.stats.inference import binomial_interval
+
+#: The reference observers, by their columns in the generalisation table.
+OBSERVERS = ("equalised", "shortcut", "counter")
+
+
+def generalisation(trial: Trial) -> pd.DataFrame:
+    """A row per finished test: accuracy with its 95% interval, the observers', and the paper's."""
+    rows = []
+    for test in trial.tests:
+        if (answers := trial.answers(test)) is None:
+            continue
+        images = test.images(trial.recipe)
+        right = answers["network"] == images.classes
+        low, high = binomial_interval(int(right.sum()), len(right), 0.95)
+        row = {"test_set": test.name, "accuracy": right.mean(), "low": low, "high": high}
+        if images.task == "compare":
+            smaller, larger = np.sort(images.counts).T
+            row["adjacent"] = right[(larger - smaller == 1) & (smaller >= 3)].mean()
+            row["weber"] = weber(images, answers["network"])
+        else:
+            row["bias"] = (answers["network"] - images.classes).mean()
+        as_published = trial.recipe.styles == ("circles",)
+        row["published"] = published_accuracy(images.task, test.name) if as_published else np.nan
+        rows.append(row | {name: (answers[name] == images.classes).mean() for name in OBSERVERS})
+    return pd.DataFrame(rows)
+
+
+def confusion(images: ImageSet, answers: np.ndarray) -> pd.DataFrame:
+    """The probability of perceiving each count n as each count; or, for each pair, of being right."""
+    if images.task == "compare":
+        trials = pd.DataFrame(images.counts, columns=["left", "right"])
+        pairs = trials.assign(accuracy=answers == images.classes).groupby(["left", "right"])
+        return pairs["accuracy"].mean().reset_index()
+    matrix = pd.crosstab(images.counts[:, 0], answers + 1, normalize="index")
+    matrix = matrix.reindex(index=COUNTS, columns=COUNTS, fill_value=0.0)
+    return (
+        matrix.rename_axis(index="n", columns="perceived")
+        .stack()
+        .rename("probability")
+        .reset_index()
+    )
+
+
+def confusions(trial: Trial) -> pd.DataFrame:
+    """Every test's ``confusion``, under the column ``test_set``."""
+    tables = {
+        test.name: confusion(test.images(trial.recipe), trial.required_answers(test)["network"])
+        for test in trial.tests
+    }
+    return pd.concat(tables, names=["test_set"]).reset_index("test_set").reset_index(drop=True)
+
+
+def in_cell(images: ImageSet, answers: np.ndarray, row: int, column: int) -> np.ndarray:
+    """The images behind one cell of ``confusion``; in a comparison, the mistakes first."""
+    if images.task != "compare":
+        return np.flatnonzero((images.counts[:, 0] == row) & (answers + 1 == column))
+    found = np.flatnonzero((images.counts == (row, column)).all(axis=1))
+    return found[np.argsort(answers[found] == images.classes[found], kind="stable")]
+
+
+def weber(images: ImageSet, answers: np.ndarray) -> float:
+    from numsense_core.stats.choice import choice_weights, weber_fraction
+
+    ratios = np.log2(images.counts[:, 1:] / images.counts[:, :1])
+    return weber_fraction(choice_weights(ratios, answers == 1)[1])
+
+
+def by_ratio(images: ImageSet, answers: np.ndarray) -> pd.DataFrame:
+    """Accuracy against the larger count over the smaller, with the Weber fit."""
+    from numsense_core.stats.choice import expected_accuracy
+
+    ratio = images.counts.max(axis=1) / images.counts.min(axis=1)
+    trials = pd.DataFrame({"ratio": ratio, "accuracy": answers == images.classes})
+    curve = trials.groupby("ratio", as_index=False).mean()
+    return curve.assign(fit=expected_accuracy(curve["ratio"].to_numpy(), weber(images, answers)))
+
+
+def edge_pixels(trial: Trial, test: Test) -> pd.DataFrame:
+    """Each class's histogram of edge pixels, as in the paper's Figure 10."""
+    from numsense_core.counting.observers import EDGE
+
+    pixels = np.expm1(trial.required_answers(test)["features"][:, EDGE]).round()
+    width = max(2, round(np.ptp(pixels) / 15))
+    images = pd.DataFrame(
+        {"n": test.images(trial.recipe).counts[:, 0], "pixels": pixels // width * width}
+    )
+    return images.groupby("n")["pixels"].value_counts(normalize=True).rename("share").reset_index()
+
+
+def variety(trials: list[Trial]) -> pd.DataFrame:
+    """Accuracy for each training mix in each test style."""
+    tables = [
+        table.assign(
+            trained_on=" + ".join(trial.recipe.styles),
+            seen=table["test_set"].isin(trial.recipe.styles),
+        )
+        for trial in trials
+        if not (table := generalisation(trial)).empty
+    ]
+    columns = ["trained_on", "test_set", "accuracy", "seen"]
+    return pd.concat(tables)[columns] if tables else pd.DataFrame(columns=columns)
+
+
+@lru_cache(maxsize=32)
+def play(recipe: Recipe, style: Style) -> tuple[ImageSet, np.ndarray]:
+    """Fresh images in any style and the trained classifier's answers, in a second or so."""
+    from numsense_core.counting.classifier import load_classifier
+
+    per_class = 100 if recipe.network == "compact" else 8
+    images = Test(name="playground", styles=(style,), size=len(COUNTS) * per_class).images(recipe)
+    return images, load_classifier(recipe).predict(images.stack(range(len(images))))
+
+
+def generalisation_finding(table: pd.DataFrame) -> str:
+    baseline, worst = table.iloc[0], table.sort_values("accuracy").iloc[0]
+    opening = (
+        f"The network gets {baseline.accuracy:.1%} right on new images like those it trained on"
+    )
+    if worst.test_set == baseline.test_set:
+        return f"{opening}."
+    return (
+        f"{opening}, and {worst.accuracy:.0%} on its worst test, {worst.test_set.replace('-', ' ')}, "
+        f"where counting connected components gets {worst.counter:.0%}."
+    )
+
+
+def variety_finding(table: pd.DataFrame) -> str:
+    mix = table[table["trained_on"] == table["trained_on"].iloc[-1]]
+    seen, unseen = mix[mix["seen"]], mix[~mix["seen"]]
+    opening = (
+        f"Trained on {mix['trained_on'].iloc[0]}, it averages {seen['accuracy'].mean():.0%} there"
+    )
+    if unseen.empty:
+        return f"{opening}."
+    worst = unseen.sort_values("accuracy").iloc[0]
+    return (
+        f"{opening} and {unseen['accuracy'].mean():.0%} in other styles, down to "
+        f"{worst.accuracy:.0%} on {worst.test_set}."
+    )

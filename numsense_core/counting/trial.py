@@ -1,0 +1,94 @@
+"""Training a classifier if need be, and recording its answers and the observers' on test sets."""
+
+from functools import lru_cache
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from numsense_core.counting import shelf
+from numsense_core.counting.image_sets import ImageSet
+from numsense_core.counting.recipe import Recipe
+from numsense_core.counting.styles import Style
+from numsense_core.errors import MissingResult
+from numsense_core.networks.weights import WeightsFile
+from numsense_core.runtime.job import Job
+from numsense_core.runtime.progress import Progress
+from numsense_core.runtime.store import Arrays, store
+from numsense_core.spec import Spec, digest
+
+#: Raise this whenever the same classifier and images would give other answers.
+METHOD = 1
+BATCH = 200
+
+
+class Test(Spec):
+    __test__ = False  # Not one of pytest's.
+
+    name: str
+    styles: tuple[Style, ...]
+    size: Annotated[int, Field(ge=1, le=60_000)]
+
+    def images(self, recipe: Recipe) -> ImageSet:
+        side = recipe.learner.architecture.side
+        return ImageSet(recipe.task, self.styles, self.size, side, recipe.seed, f"test {self.name}")
+
+
+class Trial(Job):
+    recipe: Recipe
+    tests: tuple[Test, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return self.recipe.label
+
+    @property
+    def trained(self) -> bool:
+        return shelf.find(shelf.finished_path(self.recipe)) is not None
+
+    def is_done(self) -> bool:
+        return self.trained and all(self.answers(test) for test in self.tests)
+
+    def answers(self, test: Test) -> Arrays | None:
+        """Each observer's class for each image, the network's included, and the image's features."""
+        return store().get(self._key(test)) if self.trained else None
+
+    def required_answers(self, test: Test) -> Arrays:
+        if (answers := self.answers(test)) is None:
+            raise MissingResult(f"The cache no longer holds the test {test.name}. Run it again.")
+        return answers
+
+    def work(self, progress: Progress) -> None:
+        from numsense_core.counting.classifier import load_classifier
+        from numsense_core.counting.observers import Observers, features
+        from numsense_core.counting.training import train
+
+        train(self.recipe, progress)
+        if not (missing := [test for test in self.tests if not self.answers(test)]):
+            return
+        classifier, observers = (
+            load_classifier(self.recipe),
+            Observers.taught_on(self.recipe.training_set()),
+        )
+        done, total = 0, sum(test.size for test in missing)
+        for test in missing:
+            images, predicted, seen = test.images(self.recipe), [], []
+            for start in range(0, test.size, BATCH):
+                progress("Testing", done / total)
+                batch = images.stack(range(start, min(start + BATCH, test.size)))
+                predicted.append(classifier.predict(batch))
+                seen += [features(image, images.task) for image in batch]
+                done += len(batch)
+            answers = {"network": np.concatenate(predicted), **observers.answers(np.array(seen))}
+            store().put(self._key(test), answers | {"features": np.array(seen)})
+
+    def _key(self, test: Test) -> str:
+        weights = WeightsFile(str(shelf.finished_path(self.recipe))).fingerprint()
+        images = test.images(self.recipe)
+        return digest("counting", METHOD, weights, images, _sample_digest(images))
+
+
+@lru_cache(maxsize=128)
+def _sample_digest(images: ImageSet) -> str:
+    """Drawing a whole set takes seconds, and any change to the drawing shows in a few images."""
+    return digest(images.stack(range(min(12, len(images)))).data)
