@@ -72,10 +72,13 @@ class Thresholds(Spec):
         return Grid((self.target,), (self.confound,), self.free_shuffle)
 
     @property
+    def on_stops(self) -> bool:
+        return self.target in STOPS.targets and self.confound in STOPS.confounds
+
+    @property
     def grid(self) -> Grid:
         """The grid to compute: all the sliders' stops if these are among them."""
-        on_stops = self.target in STOPS.targets and self.confound in STOPS.confounds
-        return STOPS if on_stops and not self.free_shuffle else self.alone
+        return STOPS if self.on_stops and not self.free_shuffle else self.alone
 
     def selects(self, target: np.ndarray, confound: np.ndarray) -> np.ndarray:
         return (target > self.alone.floors[0]) & (confound < self.alone.ceilings[0])

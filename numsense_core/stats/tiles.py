@@ -30,6 +30,11 @@ class Tiles(Protocol):
         """The indices of the tile's units that vary, and their responses, (stimuli, units)."""
 
 
+class Responses(Tiles, Protocol):
+    def of_units(self, units: np.ndarray) -> np.ndarray:
+        """The responses of any units as they were recorded, shape (stimuli, units)."""
+
+
 class ArrayTiles:
     """The tiles of a (stimuli, units) array."""
 
@@ -49,6 +54,9 @@ class ArrayTiles:
 
     def __len__(self) -> int:
         return -(-self.units // self.width)
+
+    def of_units(self, units: np.ndarray) -> np.ndarray:
+        return self.responses[:, units]
 
     def tile(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         start = number * self.width

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from numsense_core.errors import InputError
 from numsense_core.stats.labels import basis, dummies, read_labels
 from numsense_core.studies.study import Study
 
 
 def extra_bases(study: Study) -> list[np.ndarray]:
     """For the features that are neither the target nor a confound."""
-    labels, roles = study.stimuli.labels(), study.stimuli.roles
+    labels, roles = study.draw().labels, study.stimuli.roles
     extras = roles.features[1 + len(roles.confounds) :]
     return [basis(dummies(read_labels(labels[name]))) for name in extras]
 
@@ -25,3 +26,11 @@ def chance_levels(study: Study) -> dict[str, float]:
 def target_levels(study: Study) -> np.ndarray:
     """The target's values, in the order of the regression's level codes."""
     return np.unique(read_labels(study.draw().labels[study.stimuli.roles.target]))
+
+
+def numeric_target(study: Study) -> np.ndarray:
+    """Each stimulus's target, for analyses that need it to be a quantity."""
+    target = study.stimuli.roles.target
+    if (values := read_labels(study.draw().labels[target])).dtype.kind != "f":
+        raise InputError(f"This needs a target that is a number, and {target} is text.")
+    return values

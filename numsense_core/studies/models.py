@@ -1,15 +1,28 @@
-"""From a network's name to its description."""
+"""From a network's name to its description, trained classifiers included."""
 
+import re
+
+from numsense_core.counting import shelf
+from numsense_core.counting.recipe import LEARNERS
 from numsense_core.errors import InputError
-from numsense_core.networks.catalogue import MODELS, Model
+from numsense_core.networks.catalogue import SHORT_LIST, Model, find_model
+from numsense_core.networks.weights import WeightsFile
 
 
 def model_named(name: str) -> Model:
-    if (model := MODELS.get(name.lower())) is None:
-        raise InputError(f"There is no network '{name}'. Choose from {', '.join(MODELS)}.")
-    return model
+    if not re.fullmatch(rf"({'|'.join(LEARNERS)})-[a-z]+-[0-9a-f]{{8}}", name):
+        return find_model(name)
+    if not (path := shelf.path_of(name)).is_file():
+        raise InputError(
+            f"The classifier {name} is not on this machine. Train it, or open its file."
+        )
+    recipe = shelf.read(path).recipe
+    return Model(recipe.label, recipe.learner.architecture, WeightsFile(str(path)))
 
 
 def model_titles() -> dict[str, str]:
-    """The networks to offer in a list."""
-    return {name: model.title for name, model in MODELS.items()}
+    """The networks to offer in a list. Listing them loads none."""
+    titles = {}
+    for name, title in SHORT_LIST.items():
+        titles |= {name: f"{title}, trained", f"{name}-untrained": f"{title}, untrained"}
+    return titles | {saved.path.stem: saved.recipe.label for saved in shelf.classifiers()}

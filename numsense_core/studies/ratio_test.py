@@ -32,6 +32,10 @@ class RatioTest(Job):
     thresholds: RatioThresholds = RatioThresholds()
 
     @property
+    def title(self) -> str:
+        return f"Ratio test of {self.study.label}"
+
+    @property
     def layer_names(self) -> tuple[str, ...]:
         if not self.layers:
             return (self.study.chosen_layers[-1].name,)
@@ -77,12 +81,12 @@ class RatioTest(Job):
             units.append(found)
             null += shuffled
             progress(f"Ratio test of {layer}", len(units) / len(recording))
-        Entries(study).put(self._entry(layer), {"units": np.concatenate(units), "null": null})
+        Entries(study).put(self.entry(layer), {"units": np.concatenate(units), "null": null})
 
     def results(self) -> dict[str, PermutationResult]:
         """The test of each layer that is ready."""
         entries = Entries(self.study)
-        found = {name: entries.remembered(self._entry(name)) for name in self.layer_names}
+        found = {name: entries.remembered(self.entry(name)) for name in self.layer_names}
         return {
             name: PermutationResult(
                 len(entry["units"]), entry["null"], self.study.layer(name).units
@@ -99,8 +103,8 @@ class RatioTest(Job):
         columns = ["layer", "units", "ratio_units", "null_median_units", "p", "p_low", "p_high"]
         return pd.DataFrame(rows, columns=columns)
 
-    def _entry(self, layer: str) -> str:
-        settings = self.thresholds, self.study.permutations, self.study.stimuli.seed
+    def entry(self, layer: str) -> str:
+        settings = *dict(self.thresholds).values(), self.study.permutations, self.study.stimuli.seed
         return f"ratio/{layer}/{digest(*settings)}"
 
 

@@ -28,15 +28,13 @@ def record(
     scratch: Scratch | None = None,
 ) -> dict[str, Recording]:
     """Each layer's recording, by name. The network runs once, for all those not in the store."""
-    study.model.weights.fetch(progress)
-    entries = Entries(study)
+    entries = Entries.for_writing(study, progress)
     kept = {layer.name: entries.get(f"responses/{layer.name}") for layer in layers}
     recordings = {name: Recording.from_arrays(arrays) for name, arrays in kept.items() if arrays}
     if missing := [layer for layer in layers if layer.name not in recordings]:
-        from numsense_core.networks.loading import load
         from numsense_core.stats.tiles import tile_width
 
-        network, stimuli, scratch = load(study.model), study.draw(), scratch or Scratch()
+        network, stimuli, scratch = study.load(progress), study.draw(), scratch or Scratch()
         for index in range(len(stimuli)):
             progress(f"Showing the network {len(stimuli):,} images", index / len(stimuli))
             for name, response in network.responses(
@@ -47,6 +45,15 @@ def record(
                 else:
                     recordings[name] = Recording(response, tile_width(len(stimuli)), scratch)
     return {layer.name: recordings[layer.name] for layer in layers}
+
+
+def record_and_keep(
+    study: Study, layer: str, progress: Progress, scratch: Scratch | None = None
+) -> Recording:
+    """One layer's recording, which is kept if it is a deep one."""
+    recordings = record(study, [study.layer(layer)], progress, scratch)
+    keep_deepest(study, recordings)
+    return recordings[study.layer(layer).name]
 
 
 def keep_deepest(study: Study, recordings: dict[str, Recording]) -> None:

@@ -1,11 +1,12 @@
 """A study's results at some thresholds, as tables. Nothing here needs torch."""
 
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from numsense_core.errors import StorageError
+from numsense_core.errors import MissingResult
 from numsense_core.networks.architecture import Layer
 from numsense_core.stats.inference import PermutationResult, adjusted_p
 from numsense_core.stats.thresholds import STOPS, Thresholds
@@ -17,6 +18,7 @@ from numsense_core.studies.summary import DENSITY_EDGES, HISTOGRAM_EDGES, worst_
 #: The feature name, in ``Results.density``, of each unit's largest confound R².
 WORST_CONFOUND = "largest confound"
 TEST_COLUMNS = ["null_low", "null_median", "null_high", "p", "p_low", "p_high", "p_adjusted"]
+COLUMNS = ["layer", "units", "constant", "selective", "proportion", *TEST_COLUMNS]
 
 
 class Results:
@@ -53,11 +55,10 @@ class Results:
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row per layer. Proportions and the null's quantiles are shares of all its units."""
-        columns = ["layer", "units", "constant", "selective", "proportion", *TEST_COLUMNS]
         rows = [
             self._row(layer) for layer in self.layers if self._selective[layer.name] is not None
         ]
-        table = pd.DataFrame(rows, columns=columns)
+        table = pd.DataFrame(rows, columns=COLUMNS)
         if self.complete:
             table["p_adjusted"] = adjusted_p(list(self.tests.values()))
         return table
@@ -86,13 +87,16 @@ class Results:
         bands = {"x": edges[x], "x2": edges[x + 1], "y": edges[y], "y2": edges[y + 1]}
         return pd.DataFrame(bands | {"units": counts[y, x]})
 
+    def selection(self, layer: str) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers of the layer's varying units, and whether each is selective."""
+        entry = self.entries.require(f"units/{layer}")
+        worst = worst_confound(entry["r2"], len(self.study.stimuli.roles.confounds))
+        return entry["units"], self.thresholds.selects(entry["r2"][0], worst)
+
     def units(self, layer: str, *, selective_only: bool = False) -> pd.DataFrame:
         """Each varying unit's place, R² per feature and preferred level, indexed by its number."""
-        if (entry := self.entries.get(f"units/{layer}")) is None:
-            raise StorageError(f"The cache no longer holds {layer}. Run the study again.")
-        r_squared, roles = entry["r2"], self.study.stimuli.roles
-        worst = worst_confound(r_squared, len(roles.confounds))
-        selective = self.thresholds.selects(r_squared[0], worst)
+        entry, roles = self.entries.require(f"units/{layer}"), self.study.stimuli.roles
+        r_squared, (_, selective) = entry["r2"], self.selection(layer)
         chosen = selective if selective_only else slice(None)
         numbers = entry["units"][chosen]
         row, column, channel = np.unravel_index(numbers, self.study.layer(layer).shape)
@@ -113,13 +117,11 @@ class Results:
         return {layer.name: self._count(layer.name) for layer in self.layers}
 
     def _count(self, layer: str) -> int | None:
-        thresholds = self.thresholds
-        if thresholds.target in STOPS.targets and thresholds.confound in STOPS.confounds:
-            return int(self._summaries[layer]["selective"][STOPS.index(thresholds)])
-        if (entry := self.entries.get(f"units/{layer}")) is None:
-            return None
-        worst = worst_confound(entry["r2"], len(self.study.stimuli.roles.confounds))
-        return int(thresholds.selects(entry["r2"][0], worst).sum())
+        if self.thresholds.on_stops:
+            return int(self._summaries[layer]["selective"][STOPS.index(self.thresholds)])
+        with suppress(MissingResult):
+            return int(self.selection(layer)[1].sum())
+        return None
 
     def _row(self, layer: Layer) -> dict[str, object]:
         selective = self._selective[layer.name] or 0

@@ -25,8 +25,7 @@ MEASURING, SHUFFLING = "Measuring each unit's sensitivity", "Shuffling the label
 
 def compute(study: Study, grids: Sequence[Grid], progress: Progress) -> None:
     """Store whatever is missing, in the order in which a reader wants it."""
-    study.model.weights.fetch(progress)
-    entries = Entries(study)
+    entries = Entries.for_writing(study, progress)
 
     def lacks(*names: str) -> bool:
         return any(name not in entries for name in names)

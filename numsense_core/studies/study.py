@@ -1,20 +1,29 @@
 """The spec of a selectivity study."""
 
+import shlex
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from numsense_core.errors import InputError
+from numsense_core.errors import InputError, WeightsError
 from numsense_core.networks.architecture import Layer
-from numsense_core.networks.catalogue import Model
+from numsense_core.networks.catalogue import Model, register_network
+from numsense_core.networks.weights import Absent
+from numsense_core.runtime.progress import Progress, silent
 from numsense_core.spec import Listed, Spec
 from numsense_core.stats.regression import Regression, regress
 from numsense_core.stats.shuffles import MOST_PERMUTATIONS
-from numsense_core.stimuli.catalogue import AnyDesign
+from numsense_core.stats.thresholds import Thresholds
+from numsense_core.stimuli.catalogue import AnyDesign, design_type
 from numsense_core.stimuli.design import Design, StimulusSet
 from numsense_core.stimuli.whole import WholeNumbers
-from numsense_core.studies.models import model_named
+from numsense_core.studies.models import model_named, model_titles
+from numsense_core.studies.saved import saved_study
+
+if TYPE_CHECKING:
+    from numsense_core.networks.network import Network
 
 #: Images × units. At worst, responses take 6 bytes each of scratch space while a study runs.
 MOST_RESPONSES = 6 * 10**9
@@ -22,20 +31,65 @@ MOST_RESPONSES = 6 * 10**9
 MOST_SHUFFLED = 2 * 10**8
 
 
+def _named(network: object) -> object:
+    return register_network(network) if hasattr(network, "named_modules") else network
+
+
 class Study(Spec):
     """Which stimuli go through which network. Thresholds are chosen afterwards."""
 
     stimuli: AnyDesign = WholeNumbers()
-    network: str = "vgg16"
+    #: A name, or from Python any ``nn.Module``.
+    network: Annotated[str, BeforeValidator(_named)] = "vgg16"
     #: None means all.
     layers: Annotated[tuple[str, ...], Listed] = ()
     #: Read responses after the ReLU, not before it.
     relu: bool = True
     permutations: Annotated[int, Field(ge=1, le=MOST_PERMUTATIONS)] = 3000
+    #: The id of the saved file that holds its stimuli and results, if it came from one.
+    saved: str = ""
+
+    @classmethod
+    def from_settings(cls, name: str, settings: Mapping[str, Any]) -> Self:
+        """The inverse of ``settings``, given the name of the stimuli."""
+        if saved := settings.get("saved"):
+            layers = {"layers": settings["layers"]} if settings.get("layers") else {}
+            return cls(**saved_study(saved).settings | layers | {"saved": saved})
+        own = {key: value for key, value in settings.items() if key in cls.model_fields}
+        rest = {key: value for key, value in settings.items() if key not in own}
+        return cls(**own | {"stimuli": design_type(name)(**rest)})
+
+    def settings(self) -> dict[str, str]:
+        """What differs from the defaults, the stimuli's settings included, as text."""
+        own = {name: text for name, text in self.options().items() if name != "stimuli"}
+        return self.stimuli.options() | own
+
+    def command(self, *verb: str, thresholds: Thresholds | None = None, **more: object) -> str:
+        """The shell command that reproduces a result of this study."""
+        options = self.replace(saved="").settings()
+        if thresholds and thresholds.free_shuffle:
+            options["as_printed"] = "true"
+        elif thresholds:
+            names = {"target": "threshold", "confound": "confound_threshold"}
+            options |= {names[name]: text for name, text in thresholds.options().items()}
+        if options.pop("relu", None):
+            options["before_relu"] = "true"
+        first, *rest = verb or ("study",)
+        line = ["numsense", first, self.stimuli.name, *rest]
+        for name, text in (options | more).items():
+            flag = f"--{name.replace('_', '-')}"
+            line += [flag] if text == "true" else [flag, str(text)]
+        return shlex.join(line)
 
     @property
     def model(self) -> Model:
-        return model_named(self.network)
+        if not self.saved:
+            return model_named(self.network)
+        # A file may name any network, so only one that is on offer here is looked up.
+        if self.network in model_titles():
+            return model_named(self.network)
+        saved = saved_study(self.saved)
+        return Model(saved.network_title, saved.architecture, Absent())
 
     @property
     def chosen_layers(self) -> tuple[Layer, ...]:
@@ -46,50 +100,69 @@ class Study(Spec):
 
     @property
     def label(self) -> str:
+        if self.saved:
+            return f"{saved_study(self.saved).title} (saved)"
         network = "" if self.network == "vgg16" else f", {self.model.title}"
         return self.stimuli.label + network + ("" if self.relu else ", before ReLU")
 
     @property
     def regression(self) -> Regression:
-        return _regression(self.stimuli)
+        return _regression(self.draw())
 
     def layer(self, name: str) -> Layer:
         return self.model.architecture.layer(name)
 
     def draw(self) -> StimulusSet:
         """The stimuli, at the network's input size."""
+        if self.saved:
+            return saved_study(self.saved)
         return self.stimuli.draw(self.model.architecture.side)
 
-    def restyled(self, **changes: object) -> "Study":
-        """The same study on stimuli with some settings changed."""
-        return self.replace(stimuli=self.stimuli.replace(**changes))
+    def load(self, progress: Progress = silent) -> "Network":
+        from numsense_core.networks.loading import load
 
-    def settings(self) -> dict[str, str]:
-        """What differs from the defaults, the stimuli's settings included, as text."""
-        own = {name: text for name, text in self.options().items() if name != "stimuli"}
-        return self.stimuli.options() | own
+        network = load(self.model, progress)
+        if self.saved and self.model.weights.fingerprint() != saved_study(self.saved).weights:
+            raise WeightsError(
+                "This study was saved with other weights than this machine has, so nothing can be "
+                "added to it here. Run the study afresh."
+            )
+        return network
+
+    def on(self, stimuli: Design) -> Self:
+        """The same network on other stimuli."""
+        return self if stimuli == self.stimuli else self.replace(stimuli=stimuli, saved="")
+
+    def restyled(self, **changes: object) -> Self:
+        return self.on(self.stimuli.replace(**changes))
+
+    def split(self) -> tuple[Self, Self]:
+        """The study to pick units in, and one on fresh images to check them in."""
+        first, second = self.stimuli.split()
+        return self.on(first), self.on(second)
 
     def check(self) -> None:
         """Raise ``InputError``, before any work, if the study cannot be run."""
-        images, units = self.stimuli.count, sum(layer.units for layer in self.chosen_layers)
+        images = len(self.draw() if self.saved else self.stimuli.labels())
+        units = sum(layer.units for layer in self.chosen_layers)
         if images * units > MOST_RESPONSES:
             raise InputError(
                 f"{images:,} images × {units:,} units is more than a study can hold. Choose fewer "
                 f"or deeper layers, or at most {MOST_RESPONSES // units:,} images."
             )
-        per_shuffle = images * (self.regression.target.shape[1] + 1)
-        if self.permutations * per_shuffle > MOST_SHUFFLED:
+        regression = self.regression
+        fitted = regression.target if regression.full is None else regression.full
+        if self.permutations * (per_shuffle := images * (fitted.shape[1] + 1)) > MOST_SHUFFLED:
             raise InputError(
                 f"{self.permutations:,} permutations of {images:,} images do not fit in memory. "
                 f"Use fewer images, or at most {MOST_SHUFFLED // per_shuffle:,} permutations."
             )
-        self.regression.require_shuffles()
-        self.draw()
+        regression.require_shuffles()
 
 
 @lru_cache(maxsize=32)
-def _regression(design: Design) -> Regression:
-    labels, roles = design.labels(), design.roles
+def _regression(stimuli: StimulusSet) -> Regression:
+    labels, roles = stimuli.labels, stimuli.roles
     return regress(
         labels[roles.target],
         {name: labels[name] for name in roles.confounds},

@@ -18,20 +18,27 @@ class StudyJob(Job):
     study: Study = Study()
     grids: tuple[Grid, ...] = (STOPS, AS_PRINTED)
 
+    @property
+    def title(self) -> str:
+        return self.study.label
+
+    def entry_names(self) -> list[str]:
+        entries, layers = Entries(self.study), [layer.name for layer in self.study.chosen_layers]
+        nulls = [entries.null_name(layer, grid) for grid in self.grids for layer in layers]
+        return [f"{kind}/{layer}" for kind in ("summary", "units") for layer in layers] + nulls
+
     def is_done(self) -> bool:
         entries = Entries(self.study)
-        for layer in self.study.chosen_layers:
-            small = [
-                f"summary/{layer.name}",
-                *(entries.null_name(layer.name, g) for g in self.grids),
-            ]
-            if not (all(map(entries.remembered, small)) and f"units/{layer.name}" in entries):
-                return False
-        return True
+        # The units' entries are too large to read on every redraw.
+        return all(
+            name in entries if name.startswith("units/") else entries.remembered(name)
+            for name in self.entry_names()
+        )
 
     def work(self, progress: Progress) -> None:
         from numsense_core.studies.selectivity import compute
 
+        self.study.check()
         compute(self.study, self.grids, progress)
 
 
