@@ -1,0 +1,1 @@
+"""Single units and populations of them."""

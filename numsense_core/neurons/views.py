@@ -1,0 +1,115 @@
+"""Pictures of what a unit sees and wants."""
+
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from numsense_core.networks.unit import Unit, spans
+from numsense_core.runtime.job import Job
+from numsense_core.runtime.progress import Progress
+from numsense_core.stimuli.render import render
+from numsense_core.stimuli.whole import WholeNumbers
+from numsense_core.studies.entries import Entries
+from numsense_core.studies.study import Study
+
+FIELD_COLOUR = "#E69F00"
+RISE, FALL = np.array([230, 97, 1]), np.array([53, 151, 255])
+
+
+@lru_cache(maxsize=64)
+def receptive_field(study: Study, unit: Unit) -> tuple[range, range]:
+    """Rows and columns of pixels. A plain stack's are known without loading it."""
+    if unit.layer.steps:
+        side = study.model.architecture.side
+        return spans(unit.layer, unit.row, side)[0].cells, spans(unit.layer, unit.column, side)[
+            0
+        ].cells
+    from numsense_core.networks import window
+
+    return window.receptive_field(study.load(), unit)
+
+
+def framed(image: np.ndarray, field: tuple[range, range]) -> np.ndarray:
+    """The image with the receptive field drawn round."""
+    picture, (rows, columns) = Image.fromarray(image), field
+    last = len(image) - 1
+    box = [columns.start - 2, rows.start - 2, columns.stop + 1, rows.stop + 1]
+    ImageDraw.Draw(picture).rectangle(
+        np.clip(box, 0, last).tolist(), outline=FIELD_COLOUR, width=max(1, len(image) // 112)
+    )
+    return np.asarray(picture)
+
+
+@lru_cache(maxsize=32)
+def channel_map(study: Study, unit: Unit, stimulus: int) -> np.ndarray:
+    """The responses of the unit's whole channel, laid over the stimulus."""
+    image, layer = study.draw()[stimulus], unit.layer
+    responses = study.load().responses(image, [layer], relu=study.relu)[layer.name]
+    grid = responses.reshape(layer.shape)[:, :, unit.channel]
+    if grid.shape[1] == 1:  # A transformer's patches come last, after any class token.
+        side = int(np.sqrt(len(grid)))
+        grid = grid[-(side**2) :].reshape(side, side)
+    stretched = Image.fromarray(grid).resize(image.shape[:2], Image.Resampling.NEAREST)
+    return _tinted(image, np.asarray(stretched))
+
+
+@lru_cache(maxsize=32)
+def influence_map(study: Study, unit: Unit, stimulus: int) -> np.ndarray:
+    """Where brightening the stimulus would raise the response (orange) or lower it (blue)."""
+    from numsense_core.networks.synthesis import pixel_influence
+
+    image = study.draw()[stimulus]
+    influence = pixel_influence(study.load(), unit, image)
+    # Gradients have a few extreme pixels, which would leave the rest invisible.
+    return _tinted(image, np.sign(influence) * np.abs(influence) ** 0.6)
+
+
+def probe(
+    study: Study, unit: Unit, count: int, size: float, spacing: float, seed: int
+) -> tuple[np.ndarray, float]:
+    """An array of items in the study's style, and the unit's response to it."""
+    from numsense_core.networks.window import unit_responses
+
+    style = {k: v for k, v in study.stimuli if k in ("shape", "outline", "colour", "background")}
+    if "colour" not in style:
+        style["colour"] = getattr(study.stimuli, "denominator_colour", "#ffffff")
+    counts = study.stimuli.numerosities if isinstance(study.stimuli, WholeNumbers) else (1, 5)
+    design = WholeNumbers(numerosities=counts, seed=seed, **style)
+    widest = design.unit_spacing * max(counts) / count
+    row = {
+        "numerosity": count,
+        "size": size * design.unit_size,
+        "spacing": min(spacing * design.unit_spacing, widest),
+    }
+    image = render(design.scene_at(0, row, study.model.architecture.side))
+    return image, float(unit_responses(study.load(), unit, [image], relu=study.relu)[0])
+
+
+class PreferredImage(Job):
+    study: Study
+    unit: str
+
+    @property
+    def title(self) -> str:
+        return f"Preferred image of {self.unit}"
+
+    def image(self) -> np.ndarray | None:
+        entry = Entries(self.study).remembered(f"preferred/{self.unit}")
+        return entry["image"] if entry else None
+
+    def is_done(self) -> bool:
+        return self.image() is not None
+
+    def work(self, progress: Progress) -> None:
+        from numsense_core.networks.synthesis import preferred_image
+
+        unit = Unit.at(self.unit, self.study.model.architecture)
+        image = preferred_image(self.study.load(progress), unit, progress)
+        Entries(self.study).put(f"preferred/{self.unit}", {"image": image})
+
+
+def _tinted(image: np.ndarray, values: np.ndarray) -> np.ndarray:
+    strength = 0.9 * np.abs(values)[..., None] / max(np.abs(values).max(), 1e-20)
+    tint = np.where(values[..., None] > 0, RISE, FALL)
+    return np.rint((1 - strength) * 0.6 * image + strength * tint).astype(np.uint8)
