@@ -13,7 +13,11 @@ def percent(share: float) -> str:
 
 
 def p_value(p: float) -> str:
-    return "1" if p == 1 else f"{p:.{3 if p >= 0.001 else 4 if p >= 1e-4 else 6}f}".lstrip("0")
+    return (
+        f"{p:g}"
+        if p in (0, 1)
+        else f"{p:.{3 if p >= 0.001 else 4 if p >= 1e-4 else 6}f}".lstrip("0")
+    )
 
 
 def words(name: str) -> str:

@@ -1,0 +1,184 @@
+"""Charts of single units and of populations."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import pandas as pd
+
+from numsense_core.charts import style
+from numsense_core.charts.style import Chart, coloured, tip
+from numsense_core.text import words
+
+#: The name of the selection in charts that can be clicked.
+PICK = "pick"
+
+
+def tuning(curves: Mapping[str, pd.DataFrame], feature: str, colour: str = style.BLUE) -> Chart:
+    """Every stimulus as a point, and each level's mean with its standard error."""
+    table = pd.concat([curve.assign(series=name) for name, curve in curves.items()])
+    table = table.assign(low=table["mean"] - table["error"], high=table["mean"] + table["error"])
+    numeric = pd.api.types.is_numeric_dtype(table["level"])
+    levels = sorted(table["centre"].unique().tolist())
+    axis = (
+        alt.Axis(values=levels, format=".3~r", labelOverlap="greedy")
+        if numeric
+        else alt.Axis(labelAngle=0)
+    )
+    place = {
+        "type": "quantitative" if numeric else "nominal",
+        "title": words(feature).capitalize(),
+        "axis": axis,
+    }
+    if numeric:
+        place["scale"] = alt.Scale(zero=False, nice=False, padding=15)
+    colours = style.series_colours(curves) | {next(iter(curves)): colour}
+    base = alt.Chart(table).encode(color=coloured("series", colours, legend=len(curves) > 1))
+    means = base.properties(data=table.drop_duplicates(["series", "centre"])).encode(
+        alt.X("centre", **place)
+    )  # type: ignore[arg-type]
+    return alt.layer(
+        base.mark_circle(size=26, opacity=0.35).encode(
+            alt.X("level", **place),  # type: ignore[arg-type]
+            y="response:Q",
+            tooltip=["file:N", tip("response", form=".3~r")],
+        ),
+        means.mark_rule(size=2.5).encode(y="low:Q", y2="high:Q"),
+        means.mark_line(point=True).encode(alt.Y("mean:Q", title="Response")),
+    ).properties(height=260)
+
+
+def sensitivities(table: pd.DataFrame, colours: Mapping[str, str]) -> Chart:
+    """A unit's R² for each feature, with ticks for the threshold and for chance."""
+    table = table.assign(feature=table["feature"].map(words)).drop(columns="passes")
+    y = alt.Y("feature:N", sort=list(table["feature"]), title=None)
+    colour = coloured(
+        "feature", {words(name): value for name, value in colours.items()}, legend=False
+    )
+    marks = table.melt("feature", ["threshold", "chance"], "mark", "at").dropna()
+    stroke = alt.Stroke(
+        "mark:N",
+        title=None,
+        legend=alt.Legend(orient="top", symbolType="stroke"),
+        scale=alt.Scale(domain=["threshold", "chance"], range=[style.RED, style.CHANCE]),
+    )
+    return alt.layer(
+        alt.Chart(table)
+        .mark_bar(size=18)
+        .encode(
+            alt.X("r2:Q", title="Sensitivity (R²)"), y, colour, tooltip=[tip("r2", "R²", ".3f")]
+        ),
+        alt.Chart(marks)
+        .mark_tick(size=30, thickness=1, strokeWidth=2, opacity=1)
+        .encode(alt.X("at:Q"), y, stroke, tooltip=["mark:N", tip("at", "R²", ".3f")]),
+    ).properties(height=260)
+
+
+def value_by_magnitude(table: pd.DataFrame) -> Chart:
+    """A fraction unit's mean response for each value and denominator."""
+    cells = table.groupby(["value", "denominator"], as_index=False)["response"].mean().round(4)
+    return (
+        alt.Chart(cells)
+        .mark_rect()
+        .encode(
+            alt.X(
+                "denominator:O", title="Denominator", axis=alt.Axis(labelAngle=0, labelOverlap=True)
+            ),
+            alt.Y("value:O", title="Value", sort="descending"),
+            alt.Color("response:Q", title="Response", scale=alt.Scale(scheme="viridis")),
+            tooltip=["value:Q", "denominator:Q", "response:Q"],
+        )
+        .properties(height=260)
+    )
+
+
+def place_map(cells: pd.DataFrame, shape: tuple[int, int, int]) -> Chart:
+    """Where in the image the selective units lie. A click picks a cell's best."""
+    cells = cells.assign(right=cells["column"] + cells["step"], below=cells["row"] + cells["step"])
+    plain = alt.Axis(format="d", grid=False, tickMinStep=1)
+    chart = alt.Chart(cells).mark_rect(cursor="pointer")
+    return _clickable(
+        chart.encode(
+            alt.X(
+                "column:Q",
+                title="Column",
+                scale=alt.Scale(domain=[0, shape[1]], nice=False),
+                axis=plain,
+            ),
+            alt.Y(
+                "row:Q", title="Row", scale=alt.Scale(domain=[shape[0], 0], nice=False), axis=plain
+            ),
+            alt.Color("units:Q", title="Units", scale=alt.Scale(scheme="viridis")),
+            x2="right:Q",
+            y2="below:Q",
+            tooltip=["row:Q", "column:Q", "units:Q"],
+        )
+    )
+
+
+def channel_map(channels: pd.DataFrame) -> Chart:
+    """The 25 channels with the most selective units. A click picks a channel's best."""
+    top = channels.nlargest(25, "units")
+    chart = alt.Chart(top).mark_bar(color=style.BLUE, cursor="pointer")
+    x = alt.X("channel:N", sort=top["channel"].tolist(), title="Channel")
+    return _clickable(
+        chart.encode(x, alt.Y("units:Q", title="Selective units"), tooltip=["channel:N", "units:Q"])
+    )
+
+
+def _clickable(chart: Chart) -> Chart:
+    return chart.add_params(alt.selection_point(PICK, fields=["best"])).properties(height=300)
+
+
+def population_curves(curves: pd.DataFrame, target: str, scale: str) -> Chart:
+    """Each group's curve on fresh images, with its Gaussian dashed."""
+    axis = alt.Axis(
+        values=sorted(curves["level"].unique().tolist()), format=".3~r", labelOverlap="greedy"
+    )
+    base = alt.Chart(curves).encode(
+        alt.X(
+            "level:Q",
+            title=f"{words(target).capitalize()} ({scale} axis)",
+            axis=axis,
+            scale=alt.Scale(type=scale, zero=False, nice=False),
+        ),  # type: ignore[arg-type]
+        color=alt.Color(
+            "preferred:O",
+            title="Preferred",
+            scale=alt.Scale(scheme=alt.SchemeParams("viridis", extent=[0.15, 0.9])),
+            legend=alt.Legend(format=".3~r", formatType="number"),
+        ),
+    )
+    chart = base.mark_line(point=True).encode(alt.Y("response:Q", title="Scaled response"))
+    if f"fit_{scale}" in curves:
+        chart += base.mark_line(strokeDash=[3, 3], size=1, interpolate="monotone").encode(
+            y=f"fit_{scale}:Q"
+        )
+    return chart.properties(height=style.HEIGHT)
+
+
+def preferences(table: pd.DataFrame, target: str) -> Chart:
+    x = alt.X(
+        "preferred:O",
+        title=f"Preferred {words(target)}",
+        axis=alt.Axis(labelAngle=0, format=".3~r", formatType="number"),
+    )
+    chart = alt.Chart(table).mark_bar(color=style.BLUE)
+    return chart.encode(
+        x, style.share("share", "Share of selective units"), tooltip=["units:Q"]
+    ).properties(height=260)
+
+
+def widths(fits: pd.DataFrame, target: str) -> Chart:
+    """Under the Weber–Fechner law, widths grow on a linear axis and stay level on a log one."""
+    names = {"linear": "Linear axis", "log": "Log axis (doublings)"}
+    return (
+        alt.Chart(fits.assign(scale=fits["scale"].map(names)))
+        .mark_line(point=True)
+        .encode(
+            alt.X("preferred:Q", title=f"Preferred {words(target)}", scale=alt.Scale(zero=False)),
+            alt.Y("width:Q", title="Width of the Gaussian (σ)"),
+            coloured("scale", style.series_colours(names.values())),
+            tooltip=[tip("width", form=".2f"), tip("r_squared", "R² of the fit", ".2f")],
+        )
+        .properties(height=260)
+    )

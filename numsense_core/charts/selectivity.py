@@ -1,0 +1,146 @@
+"""The figures of Chuang, Hubbard & Austerweil."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from numsense_core.charts import style
+from numsense_core.charts.style import Chart, coloured, tip
+from numsense_core.text import words
+
+NULL, PAPER = "Shuffled labels: median, 1% to 99%", "Published"
+
+
+def proportions(tables: Mapping[str, pd.DataFrame], published: pd.DataFrame | None = None) -> Chart:
+    """Selective units by layer. The first study is drawn over its null.
+
+    Networks with different layers are overlaid by relative depth.
+    """
+    parts = [
+        table[
+            ["layer", "selective", "proportion", "p", "null_low", "null_median", "null_high"]
+        ].assign(series=name, depth=np.arange(1, len(table) + 1) / max(1, len(table)))
+        for name, table in tables.items()
+    ]
+    measured, deepest = pd.concat(parts), max(parts, key=len)
+    alike = len({part["layer"].iloc[-1] for part in parts if len(part)}) <= 1
+    x = style.in_order("layer", deepest, "Layer")
+    if not alike:
+        x = alt.X("depth:Q", title="Relative depth", axis=alt.Axis(format="%"))
+    y = style.share("proportion", "Selective units")
+    cited = published is not None and len(published) > 0 and alike
+    colours = style.series_colours(tables) | {NULL: style.CHANCE}
+    colour = coloured("series", colours | ({PAPER: style.PUBLISHED} if cited else {}))
+
+    null = alt.Chart(parts[0].assign(series=NULL)).encode(x=x, color=colour)
+    layers = [
+        null.mark_bar(size=9, opacity=0.35, cornerRadius=2).encode(
+            y="null_low:Q", y2="null_high:Q"
+        ),
+        null.mark_point(shape="triangle", filled=True, opacity=1).encode(
+            y="null_median:Q", tooltip=["layer:N", tip("null_median", "null median")]
+        ),
+        alt.Chart(measured)
+        .mark_line(point=alt.OverlayMarkDef(size=55))
+        .encode(
+            x,
+            y,
+            colour,
+            tooltip=[
+                "series:N",
+                "layer:N",
+                tip("selective", form=","),
+                tip("proportion"),
+                tip("p", form=".2~g"),
+            ],
+        ),
+    ]
+    if cited and published is not None:
+        diamonds = alt.Chart(published.assign(series=PAPER)).mark_point(
+            shape="diamond", size=150, strokeWidth=2, opacity=1
+        )
+        layers.append(
+            diamonds.encode(x, y, colour, tooltip=["layer:N", tip("proportion", "published")])
+        )
+    return alt.layer(*layers).encode(y=y).properties(height=style.HEIGHT)
+
+
+def histograms(table: pd.DataFrame, colours: Mapping[str, str]) -> Chart:
+    """One layer's sensitivities, a step curve per feature."""
+    curves = table.assign(feature=table["feature"].map(words))
+    colour = coloured("feature", {words(name): value for name, value in colours.items()})
+    # An empty band breaks its curve, since a log axis has no place for it.
+    curves["share"] = curves["share"].where(curves["units"] > 0)
+    curves["middle"] = (curves["low"] + curves["high"]) / 2
+    chart = alt.Chart(curves).mark_line(interpolate="step", point=alt.OverlayMarkDef(size=12))
+    return chart.encode(
+        alt.X("middle:Q", title="Sensitivity (R²)", scale=alt.Scale(domain=[0, 1])),
+        alt.Y(
+            "share:Q",
+            title="Share of varying units",
+            scale=alt.Scale(type="log"),
+            axis=alt.Axis(format=".1~p", tickCount=5),
+        ),
+        colour,
+        tooltip=[
+            "feature:N",
+            tip("low", "from", ".3f"),
+            tip("high", "to", ".3f"),
+            tip("units", form=","),
+        ],
+    ).properties(height=280)
+
+
+def density(
+    table: pd.DataFrame,
+    target: str,
+    against: str,
+    corner: tuple[float, float],
+    ideal: float | None = None,
+) -> Chart:
+    """Units by two sensitivities. ``corner`` is the x and y of the criterion's box."""
+    root = alt.Scale(type="sqrt", domain=[0, 1])
+    ticks = alt.Axis(values=[0, 0.01, 0.05, 0.1, 0.25, 0.5, 1], format="~g", grid=False)
+    x = alt.X("x:Q", title=f"R² for {words(against)}", scale=root, axis=ticks)
+    y = alt.Y("y:Q", title=f"R² for {words(target)}", scale=root, axis=ticks)
+    shade = alt.Color(
+        "units:Q",
+        title="Units",
+        scale=alt.Scale(type="log", scheme="viridis"),
+        legend=alt.Legend(format="~s"),
+    )
+    box = pd.DataFrame({"x": [0.0], "x2": [corner[0]], "y": [corner[1]], "y2": [1.0]})
+    layers = [
+        alt.Chart(table)
+        .mark_rect()
+        .encode(x, y, shade, x2="x2:Q", y2="y2:Q", tooltip=[tip("units", form=",")]),
+        alt.Chart(box)
+        .mark_rect(filled=False, stroke=style.RED, strokeWidth=2)
+        .encode(x, y, x2="x2:Q", y2="y2:Q"),
+    ]
+    if ideal is not None:
+        star = alt.Chart(pd.DataFrame({"x": [ideal], "y": [1.0]})).encode(x, y)
+        layers += [
+            star.mark_point(shape="cross", size=160, filled=True, color=style.RED, opacity=1),
+            star.mark_text(text="ideal fraction unit", dy=16, dx=8, align="left", color=style.RED),
+        ]
+    return alt.layer(*layers).properties(height=style.HEIGHT)
+
+
+def null_histogram(
+    null: np.ndarray, observed: float, title: str, marked: str = "True labels"
+) -> Chart:
+    """What chance gives, and what was observed."""
+    counts, edges = np.histogram(null, bins=30 if len(null) > 100 else 10)
+    bars = pd.DataFrame({"low": edges[:-1], "high": edges[1:], "draws": counts})
+    x = alt.X("low:Q", title=title, scale=alt.Scale(zero=False, padding=20))
+    mark = alt.Chart(pd.DataFrame({"low": [observed]})).encode(x)
+    return alt.layer(
+        alt.Chart(bars)
+        .mark_rect(color=style.CHANCE, opacity=0.6)
+        .encode(x, alt.Y("draws:Q", title="Draws"), x2="high:Q", y2=alt.datum(0)),
+        mark.mark_rule(color=style.BLUE, size=3),
+        mark.mark_text(text=marked, color=style.BLUE, y=-10, fontSize=13),
+    ).properties(height=240)

@@ -1,0 +1,72 @@
+"""Colours and axes that all charts share.
+
+The palette is Okabe and Ito's, which colour-blind readers can tell apart. Its blue is lightened to
+show on dark pages too.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+BLUE, ORANGE, GREEN, PINK = "#1F86C7", "#E69F00", "#009E73", "#CC79A7"
+RED, SKY, OLIVE, GREY = "#D55E00", "#56B4E9", "#A8A020", "#8A8F98"
+SERIES = (BLUE, ORANGE, GREEN, RED, SKY, OLIVE)
+#: Published figures are always pink diamonds, and chance is always grey.
+PUBLISHED, CHANCE = PINK, GREY
+HEIGHT = 320
+
+_FEATURES = {
+    "size": ORANGE,
+    "size_ratio": ORANGE,
+    "spacing": GREEN,
+    "spacing_ratio": GREEN,
+    "numerator": SKY,
+    "denominator": RED,
+}
+
+Chart = Any  # Altair's single, layered and faceted charts have no useful common type.
+
+
+def feature_colours(features: Sequence[str]) -> dict[str, str]:
+    """The target, which comes first, is blue; each other feature keeps its colour everywhere."""
+    target, *others = features
+    known = {name: _FEATURES[name] for name in others if name in _FEATURES}
+    spare = [colour for colour in (*SERIES[1:], GREY) if colour not in known.values()] * len(
+        features
+    )
+    return {target: BLUE} | {name: known.get(name) or spare.pop(0) for name in others}
+
+
+def coloured(field: str, colours: dict[str, str], *, legend: bool = True) -> alt.Color:
+    key = alt.Legend(orient="top", labelLimit=420, columns=3, symbolOpacity=1) if legend else None
+    scale = alt.Scale(domain=list(colours), range=list(colours.values()))
+    return alt.Color(f"{field}:N", title=None, scale=scale, legend=key)
+
+
+def series_colours(names: Iterable[str]) -> dict[str, str]:
+    return {name: SERIES[i % len(SERIES)] for i, name in enumerate(dict.fromkeys(names))}
+
+
+def in_order(field: str, table: pd.DataFrame, title: str | None = None) -> alt.X:
+    """An axis of names, in the table's order and not the alphabet's."""
+    axis = alt.Axis(labelAngle=0, labelOverlap="greedy", labelSeparation=4)
+    return alt.X(f"{field}:N", sort=list(dict.fromkeys(table[field])), title=title, axis=axis)
+
+
+def share(field: str, title: str, **scale: Any) -> alt.Y:
+    return alt.Y(f"{field}:Q", title=title, axis=alt.Axis(format="~%"), scale=alt.Scale(**scale))
+
+
+def rule(**position: float) -> Chart:
+    """A dashed line at ``x=`` or ``y=``."""
+    ((axis, value),) = position.items()
+    line = alt.Chart(pd.DataFrame({"at": [value]})).mark_rule(
+        color=GREY, strokeDash=[5, 4], size=1.5
+    )
+    return line.encode(**{axis: "at:Q"})
+
+
+def tip(field: str, title: str | None = None, form: str = ".3~p") -> alt.Tooltip:
+    return alt.Tooltip(f"{field}:Q", title=title or field, format=form)
