@@ -62,6 +62,15 @@ class Ablation(Job):
         return f"Silencing units of {self.layer}"
 
     @property
+    def passes(self) -> float:
+        """Roughly the work, in forward passes: the later layers run once for each condition."""
+        names = self.study.model.architecture.names
+        later = names.index(self.study.chosen_layers[-1].name) - names.index(
+            self.study.layer(self.layer).name
+        )
+        return 1 + (self.draws + 1) * 0.6 * later / len(names)
+
+    @property
     def picking(self) -> Study:
         return self.study.on(self.picked_on).replace(layers=(self.layer,))
 

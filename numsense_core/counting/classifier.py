@@ -63,12 +63,22 @@ class Classifier(nn.Module):
 def load_classifier(recipe: Recipe) -> Classifier:
     """The finished classifier, kept loaded for the next call."""
     path = shelf.finished_path(recipe)
-    return _load(shelf.read(path).recipe, path, path.stat().st_mtime_ns)
+    return _load(path, path.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=3)
-def _load(recipe: Recipe, path: Path, modified: int) -> Classifier:
+def _load(path: Path, modified: int) -> Classifier:
+    return read_classifier(shelf.read(path))
+
+
+def read_classifier(saved: shelf.Saved) -> Classifier:
     with torch.random.fork_rng(devices=[]):
-        classifier = Classifier(recipe)
-    classifier.load_state_dict(load_file(path))
+        classifier = Classifier(saved.recipe)
+    tensors = load_file(saved.path)
+    try:
+        if saved.checksum not in (None, shelf.checksum({k: v.numpy() for k, v in tensors.items()})):
+            raise RuntimeError("checksum")
+        classifier.load_state_dict(tensors)
+    except RuntimeError as error:
+        raise shelf.damaged(saved.path) from error
     return classifier

@@ -13,6 +13,7 @@ from safetensors.numpy import save_file
 from numsense_core.counting.recipe import Recipe
 from numsense_core.errors import InputError, NumsenseError
 from numsense_core.runtime.folders import kept_folder, writing
+from numsense_core.spec import digest
 
 FORMAT = 1
 SUFFIX = ".safetensors"
@@ -28,6 +29,7 @@ class Saved:
     path: Path
     recipe: Recipe
     history: History
+    checksum: str | None
 
 
 def path_of(name: str) -> Path:
@@ -42,8 +44,20 @@ def checkpoint_path(recipe: Recipe) -> Path:
     return finished_path(recipe).with_suffix(".checkpoint")
 
 
+def checksum(arrays: Mapping[str, np.ndarray]) -> str:
+    return digest(*(arrays[name].tobytes() for name in sorted(arrays)))
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(
+        f"{path.name} is damaged, or was not saved by numsense. Copy it again, or delete it and "
+        "make it anew."
+    )
+
+
 def write(path: Path, recipe: Recipe, history: History, arrays: Mapping[str, np.ndarray]) -> None:
     about = {"format": FORMAT, "recipe": recipe.model_dump(mode="json"), "history": history}
+    about["checksum"] = checksum(arrays)
     with writing(path, SafetensorError) as draft:
         save_file(dict(arrays), draft, metadata={"numsense": json.dumps(about)})
 
@@ -53,11 +67,9 @@ def read(path: Path) -> Saved:
         with safe_open(path, "numpy") as file:
             about = json.loads(file.metadata()["numsense"])
         if about["format"] <= FORMAT:
-            return Saved(path, Recipe(**about["recipe"]), about["history"])
+            return Saved(path, Recipe(**about["recipe"]), about["history"], about.get("checksum"))
     except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{path.name} is damaged or is not a numsense classifier. Copy or train it again."
-        ) from error
+        raise damaged(path) from error
     raise InputError(f"{path.name} was saved by a newer numsense. Upgrade to open it.")
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from numsense_core.counting.image_sets import COUNTS, ImageSet
+from numsense_core.counting.image_sets import COUNTS, ImageSet, Task
 from numsense_core.counting.published import published_accuracy
 from numsense_core.counting.recipe import Recipe
 from numsense_core.counting.styles import Style
@@ -14,6 +14,18 @@ from numsense_core.stats.inference import binomial_interval
 
 #: The reference observers, by their columns in the generalisation table.
 OBSERVERS = ("equalised", "shortcut", "counter")
+
+
+def observer_names(task: Task) -> dict[str, str]:
+    if task == "edges":
+        names = ("Edge pixels only", "Area and edge pixels", "Component counter")
+    else:
+        names = ("Ink only", "Ink and edge length", "Component counter")
+    return dict(zip(OBSERVERS, names, strict=True))
+
+
+def observer_key(task: Task) -> str:
+    return " ".join(f"{key}: {name.lower()}." for key, name in observer_names(task).items())
 
 
 def generalisation(trial: Trial) -> pd.DataFrame:

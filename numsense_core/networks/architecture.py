@@ -1,7 +1,7 @@
 """A network's layers as plain data, so that they can be listed without loading torch."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from pydantic import TypeAdapter
@@ -54,18 +54,25 @@ class Architecture:
     std: tuple[float, ...] = (0.229, 0.224, 0.225)
     #: Every step, if the network is a plain stack.
     steps: tuple[Step, ...] = ()
+    #: Per image, for estimating times.
+    multiplications: int = field(default=0, repr=False, compare=False)
 
     @classmethod
     def stack(cls, side: int, steps: tuple[Step, ...], **normalisation: tuple[float, ...]) -> Self:
         """A plain stack, whose layers are conv1, conv2 and so on."""
         layers: list[Layer] = []
+        multiplications = 0
         for index, step in enumerate(steps):
             if step.channels:
                 so_far, number = steps[: index + 1], len(layers) + 1
                 width = output_side(side, so_far)
                 shape = (width, width, step.channels)
+                inputs = layers[-1].shape[2] if layers else 3
+                multiplications += math.prod(shape) * inputs * step.kernel**2
                 layers.append(Layer(f"conv{number}", shape, call=number - 1, steps=so_far))
-        return cls(side, tuple(layers), steps=steps, **normalisation)
+        return cls(
+            side, tuple(layers), steps=steps, multiplications=multiplications, **normalisation
+        )
 
     @classmethod
     def from_json(cls, text: str) -> Self:

@@ -5,6 +5,7 @@ from collections import Counter
 
 import torch
 from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
 
 from numsense_core.errors import InputError
 from numsense_core.networks.architecture import Architecture, Layer
@@ -14,18 +15,22 @@ from numsense_core.networks.network import ACTIVATION, as_grid, run_tapped
 def trace(module: nn.Module, side: int, **normalisation: tuple[float, ...]) -> Architecture:
     """A transformer's layers are its blocks' outputs. Other networks' are their activations,
     without the dense head if there are convolutions; or failing those, their weighted sums."""
-    module = copy.deepcopy(module).cpu().float().eval()
+    module = copy.deepcopy(module).cpu().float().eval().requires_grad_(False)
     parts = {path: part for path, part in module.named_modules() if path}
     blocks = [path for path, part in parts.items() if _is_block(part)]
     sums = [path for path, part in parts.items() if isinstance(part, nn.Conv2d | nn.Linear)]
     for paths in (blocks, [ACTIVATION], sums):
-        if outputs := _outputs(module, side, paths):
+        with FlopCounterMode(display=False) as counter:
+            outputs = _outputs(module, side, paths)
+        if outputs:
             maps = [output for output in outputs if min(output[0][:2]) > 1]
             prefix, chosen = ("conv", maps) if maps else ("layer", outputs)
             if paths is blocks:
                 prefix, chosen = "block", outputs
             layers = (Layer(f"{prefix}{n}", *output) for n, output in enumerate(chosen, 1))
-            return Architecture(side, tuple(layers), **normalisation)  # type: ignore[arg-type]
+            return Architecture(
+                side, tuple(layers), multiplications=counter.get_total_flops() // 2, **normalisation
+            )  # type: ignore[arg-type]
     raise InputError("The module has no layer to read. Wrap a lone layer in nn.Sequential.")
 
 

@@ -16,8 +16,9 @@ from numsense_core.studies.study import Study
 QUICK = 4e10
 
 
-def unit_responses(study: Study, unit: Unit, progress: Progress = silent) -> np.ndarray:
+def unit_responses(study: Study, unit: Unit | str, progress: Progress = silent) -> np.ndarray:
     """Shape (stimuli,), in the order of the study's labels."""
+    unit = Unit.at(str(unit), study.model.architecture)
     entries = Entries.for_writing(study, progress)
     if (found := _stored(entries, unit)) is not None:
         return found

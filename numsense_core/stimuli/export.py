@@ -46,6 +46,9 @@ def write_folder(stimuli: StimulusSet, folder: Path, *, overwrite: bool = False)
 
 
 def _files(stimuli: StimulusSet) -> Iterator[tuple[str, bytes]]:
-    yield "labels.csv", as_csv(stimuli.measured).encode()
-    for index, name in enumerate(stimuli.labels["file"]):
+    # An imported image may have come from a subfolder, or in another format.
+    names = stimuli.labels["file"].str.replace(r"[/:]", "_", regex=True)
+    names = names.where(names.str.lower().str.endswith(".png"), names + ".png")
+    yield "labels.csv", as_csv(stimuli.measured.assign(file=names)).encode()
+    for index, name in enumerate(names):
         yield name, png(stimuli[index])

@@ -21,7 +21,9 @@ class Entries:
     def __init__(self, study: Study) -> None:
         self.study = study
         self._saved = saved_study(study.saved) if study.saved else None
-        weights = self._saved.weights if self._saved else study.model.weights.fingerprint()
+        weights = self.weights = (
+            self._saved.weights if self._saved else study.model.weights.fingerprint()
+        )
         #: ``None`` until the weights are on this machine, when nothing can have been computed.
         self.source = weights and digest(
             METHOD, study.draw().fingerprint, weights, study.model.architecture, study.relu

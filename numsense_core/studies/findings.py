@@ -1,13 +1,72 @@
 """A study's results in a sentence."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from numsense_core.stats.inference import PermutationResult
+from numsense_core.stats.labels import KNOTS, is_continuous, read_labels
 from numsense_core.studies.features import chance_levels
 from numsense_core.studies.results import Results
 from numsense_core.text import listing, p_value, percent, words
 
 ALPHA = 0.05
+FRACTION_CAVEAT = (
+    "This is the paper's test. Units that merely count the numerator pass it too, so it does not "
+    "show a code for fractions."
+)
+
+
+def criterion(results: Results) -> str:
+    """What selective means here."""
+    roles, thresholds = results.study.stimuli.roles, results.thresholds
+    measure = "R²" if results.study.regression.balanced else "partial R²"
+    text = f"Selective: {measure} above {thresholds.target:g} for {words(roles.target)}"
+    if roles.confounds:
+        text += f", and under {thresholds.confound:g} for {_names(roles.confounds)}"
+    if roles.constants:
+        return f"{text}. Held constant by design, and so not tested: {_names(roles.constants)}."
+    return f"{text}."
+
+
+def methods(results: Results) -> str:
+    """A methods paragraph, from the settings in force."""
+    study, stimuli, roles = results.study, results.study.draw(), results.study.stimuli.roles
+    side, levels = study.model.architecture.side, stimuli.labels[roles.target].nunique()
+    units = sum(layer.units for layer in study.chosen_layers)
+    return (
+        f"We showed {len(stimuli):,} images of {side} × {side} px ({study.stimuli.label}; "
+        f"{levels} levels of {words(roles.target)}; seed {study.stimuli.seed}) to "
+        f"{study.model.title}, and read {units:,} units in {len(study.chosen_layers)} of its layers "
+        f"{'after' if study.relu else 'before'} the activation function, in float32. "
+        f"{analysis(results)} {criterion(results)} Proportions are of all of a layer's units, and "
+        f"units that never varied counted as not selective. p is (1 + draws at least as large) / "
+        f"(1 + {study.permutations:,} draws), with a 99% Clopper–Pearson interval, and was adjusted "
+        "across layers by Westfall and Young's min-p."
+    )
+
+
+def analysis(results: Results) -> str:
+    """How sensitivity was measured, and what was shuffled."""
+    study, roles = results.study, results.study.stimuli.roles
+    if study.regression.balanced:
+        free = results.thresholds.free_shuffle or not roles.cells
+        within = "freely" if free else f"among images with the same {_names(roles.cells)}"
+        return (
+            "Sensitivity was the R² of a one-way, dummy-coded regression, and the labels for "
+            f"{words(roles.target)} were shuffled {within}."
+        )
+    labels = study.draw().labels
+    smooth = [name for name in roles.features if is_continuous(read_labels(labels[name]))]
+    form = f", with a natural cubic spline of {KNOTS} knots for {_names(smooth)}" if smooth else ""
+    return (
+        f"The set is unbalanced or continuous, so sensitivity was a partial R²{form}. Residuals "
+        "from the confounds were shuffled within cells of the discrete ones (Freedman–Lane)."
+    )
+
+
+def _names(features: Sequence[str]) -> str:
+    return listing([words(name) for name in features])
 
 
 def selectivity_finding(results: Results) -> str:
@@ -35,7 +94,7 @@ def why_empty(results: Results) -> str:
     if strict := [name for name in roles.confounds if thresholds.confound < chance[name]]:
         return (
             f"Even a unit that responds with pure noise has an R² of about {chance[strict[0]]:.3f} "
-            f"for {listing([words(name) for name in strict])}, so hardly any unit stays under "
+            f"for {_names(strict)}, so hardly any unit stays under "
             f"{thresholds.confound:g}. Raise the confound threshold above chance."
         )
     return (

@@ -42,6 +42,10 @@ class RatioTest(Job):
         return tuple(layer.name for layer in self.study.replace(layers=self.layers).chosen_layers)
 
     @property
+    def erased(self) -> bool:
+        return getattr(self.study.stimuli, "denominator_erased", False)
+
+    @property
     def obstacle(self) -> str | None:
         """Why these stimuli cannot be tested, if they cannot."""
         if not isinstance(self.study.stimuli, Fractions):

@@ -76,7 +76,7 @@ class Results:
             "units": counts,
             "share": counts / max(1, int(summary["varying"])),
         }
-        return pd.DataFrame(table)[counts > 0]
+        return pd.DataFrame(table)
 
     def density(self, layer: str, against: str = WORST_CONFOUND) -> pd.DataFrame:
         """Units binned by their R² for the target (y) and for another feature (x)."""

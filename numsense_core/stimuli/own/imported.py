@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from numsense_core.errors import InputError
 from numsense_core.spec import digest
@@ -28,11 +28,16 @@ class Imported(Design):
     name = "own"
     title = "Your own set"
 
-    set: str = ""
-    target: Annotated[str, AfterValidator(column_name)] = "numerosity"
-    confounds: Annotated[tuple[str, ...], BeforeValidator(_columns)] = ()
-    #: Every other image of each kind, so that one half can check what the other found.
-    half: Literal["", "first", "second"] = ""
+    set: Annotated[str, Field(description="The id of an imported set")] = ""
+    target: Annotated[str, AfterValidator(column_name), Field(description="The target column")] = (
+        "numerosity"
+    )
+    confounds: Annotated[
+        tuple[str, ...], BeforeValidator(_columns), Field(description="Confound columns")
+    ] = ()
+    half: Annotated[
+        Literal["", "first", "second"], Field(description="Use every other image of each kind")
+    ] = ""
 
     @property
     def kept(self) -> KeptSet:

@@ -1,0 +1,1 @@
+"""Taking results away: charts, tables, reports and saved files."""

@@ -1,0 +1,61 @@
+"""A study as one HTML page that needs no network and runs no script."""
+
+import base64
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from numsense_core.charts import selectivity as charts
+from numsense_core.charts.style import Chart, feature_colours
+from numsense_core.exchange.pictures import as_svg
+from numsense_core.exchange.saving import versions
+from numsense_core.stimuli.export import png
+from numsense_core.studies.findings import methods, ratio_finding, selectivity_finding
+from numsense_core.studies.published import SOURCE, published
+from numsense_core.studies.ratio_test import RatioTest
+from numsense_core.studies.results import Results
+from numsense_core.studies.tables import readable, readable_published
+
+
+def report(results: Results) -> str:
+    study, thresholds, stimuli = results.study, results.thresholds, results.study.draw()
+    roles, ends = stimuli.roles, dict.fromkeys([results.layers[0].name, results.layers[-1].name])
+    figures = {
+        "Selective units by layer": charts.proportions(
+            {study.label: results.table}, published(study)
+        )
+    }
+    for layer in ends:
+        figures[f"Sensitivities in {layer}"] = charts.histograms(
+            results.histograms(layer), feature_colours(roles.features)
+        )
+    if roles.confounds:
+        corner, layer = (thresholds.confound, thresholds.target), results.layers[-1].name
+        figures[f"Target against confounds in {layer}; selective units lie in the box"] = (
+            charts.density(results.density(layer), roles.target, "the largest confound", corner)
+        )
+    ratios = RatioTest(study=study).results()
+    samples = np.linspace(0, len(stimuli) - 1, 6).astype(int)
+    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    return jinja2.Template(template, autoescape=True).render(
+        title=study.label,
+        findings=[*(ratio_finding(*test) for test in ratios.items()), selectivity_finding(results)],
+        samples=[_embedded("png", png(stimuli[index])) for index in samples],
+        figures={caption: _picture(chart) for caption, chart in figures.items()},
+        tables={
+            "Measured here": readable(results.table),
+            f"Published by {SOURCE}": readable_published(study),
+        },
+        methods=methods(results),
+        versions=versions(study),
+        command=study.command(thresholds=thresholds),
+    )
+
+
+def _picture(chart: Chart) -> str:
+    return _embedded("svg+xml", as_svg(chart).encode())
+
+
+def _embedded(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
