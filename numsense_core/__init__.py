@@ -6,23 +6,33 @@ Names load on first use, so that importing the package does not import torch.
 from importlib import import_module
 from typing import Any
 
-_HOMES = {
-    "Circles": "stimuli.extent_fractions",
-    "InputError": "errors",
-    "Intermixed": "stimuli.dot_fractions",
-    "Lines": "stimuli.extent_fractions",
-    "Nasr": "stimuli.nasr",
-    "RatioThresholds": "stats.thresholds",
-    "SideBySide": "stimuli.dot_fractions",
-    "ratio_test": "studies.ratio_test",
-    "NumsenseError": "errors",
-    "Study": "studies.study",
-    "Thresholds": "stats.thresholds",
-    "WholeNumbers": "stimuli.whole",
-    "permutation_test": "stats.permutation",
-    "run_study": "studies.study_job",
-    "sensitivity": "stats.sensitivity",
+_MODULES = {
+    "controls.ablation": ["ablation"],
+    "controls.behaviour": ["comparison", "readout"],
+    "controls.replication": ["replication"],
+    "controls.stability": ["stability"],
+    "controls.sweep": ["Sweep", "run_sweep"],
+    "counting.experiments": ["experiment_trial"],
+    "counting.tables": ["confusions", "generalisation"],
+    "errors": ["InputError", "NumsenseError"],
+    "exchange.report": ["report"],
+    "exchange.saving": ["open_file", "save_classifier", "save_study"],
+    "networks.catalogue": ["register_network"],
+    "neurons.population": ["population"],
+    "neurons.responses": ["unit_responses"],
+    "stats.permutation": ["permutation_test"],
+    "stats.sensitivity": ["sensitivity"],
+    "stats.thresholds": ["RatioThresholds", "Thresholds"],
+    "stimuli.dot_fractions": ["Intermixed", "SideBySide"],
+    "stimuli.extent_fractions": ["Circles", "Lines"],
+    "stimuli.nasr": ["Nasr"],
+    "stimuli.own.importing": ["import_stimuli"],
+    "stimuli.whole": ["WholeNumbers"],
+    "studies.ratio_test": ["ratio_test"],
+    "studies.study": ["Study"],
+    "studies.study_job": ["run_study"],
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
 __all__ = list(_HOMES)
 

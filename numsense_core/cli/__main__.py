@@ -1,0 +1,3 @@
+from numsense_core.cli import main
+
+main()

@@ -1,0 +1,151 @@
+"""Options, progress and tables that the commands share."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from numsense_core.errors import InputError
+from numsense_core.runtime.progress import Progress, Tracker
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from numsense_core.stats.thresholds import Thresholds
+    from numsense_core.studies.study import Study
+
+#: Options that a command does not know are settings of its stimuli.
+TAKES_SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+Stimuli = Annotated[
+    str,
+    typer.Argument(
+        metavar="STIMULI",
+        help="whole, nasr, side-by-side, intermixed, lines, circles, or a folder or zip of images. "
+        "Options such as --shape triangle may follow: `numsense settings STIMULI` lists them.",
+    ),
+]
+Network = Annotated[
+    str,
+    typer.Option(
+        help="vgg16, alexnet, resnet18, vit-tiny, a timm name or a classifier's name. Add "
+        "-untrained for random weights, or @FILE for your own."
+    ),
+]
+Layers = Annotated[str, typer.Option(help="Such as conv1,conv13. By default, all.")]
+Seed = Annotated[int, typer.Option(help="Seed of the stimuli and the shuffles.")]
+Permutations = Annotated[int, typer.Option(help="Shuffles in the permutation test.")]
+Threshold = Annotated[float | None, typer.Option(help="Target R² to exceed.  [default: 0.1]")]
+ConfoundThreshold = Annotated[
+    float | None, typer.Option(help="Confound R² to stay under.  [default: 0.05]")
+]
+BeforeRelu = Annotated[bool, typer.Option("--before-relu", help="Read responses before the ReLU.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print CSV instead of a table.")]
+
+
+def read_settings(words: list[str]) -> dict[str, str]:
+    """``--shape triangle --outline`` is ``{"shape": "triangle", "outline": "true"}``."""
+    settings, name = {}, None
+    for word in words:
+        if word.startswith("--"):
+            name, equals, value = word[2:].partition("=")
+            name = name.replace("-", "_").replace("color", "colour")
+            settings[name] = value if equals else "true"
+            name = None if equals else name
+        elif name:
+            settings[name], name = word, None
+        else:
+            raise InputError(f"'{word}' follows no option. Join a list with commas and no spaces.")
+    return settings
+
+
+def read_study(stimuli: str, words: list[str], **options: object) -> "Study":
+    """From a set's name, or from a folder, which is then imported."""
+    from numsense_core.stimuli.catalogue import DESIGNS, Imported
+    from numsense_core.studies.study import Study
+
+    if stimuli.startswith("-"):
+        raise InputError(f"Name the stimuli before {stimuli}, such as: whole {stimuli} ...")
+    settings = read_settings(words)
+    if stimuli.lower() not in (*DESIGNS, Imported.name) and (
+        Path(stimuli).exists() or "/" in stimuli
+    ):
+        from numsense_core.stimuli.own.importing import import_stimuli
+
+        skip = settings.pop("skip_problems", None)
+        with reporting() as progress:
+            design = import_stimuli(
+                stimuli,
+                settings.pop("target", None),
+                settings.pop("confounds", ()),
+                labels=settings.pop("labels", None),
+                leave_out=(lambda problem: note(f"Left out: {problem}")) if skip else None,
+                progress=progress,
+            )
+        stimuli, settings = design.name, settings | design.options()
+    return Study.from_settings(stimuli, {**settings, **options})
+
+
+def read_thresholds(
+    target: float | None, confound: float | None, as_printed: bool = False
+) -> "Thresholds":
+    from numsense_core.stats.thresholds import Thresholds
+
+    given = {k: v for k, v in (("target", target), ("confound", confound)) if v is not None}
+    return (Thresholds.as_printed() if as_printed else Thresholds()).replace(**given)
+
+
+def note(text: object) -> None:
+    print(text, file=sys.stderr)
+
+
+@contextmanager
+def reporting() -> Iterator[Progress]:
+    """Progress on stderr: one changing line in a terminal, a line per stage and fifth in a log."""
+    tracker, live = Tracker(), sys.stderr.isatty()
+    shown: object = None
+
+    def report(stage: str, done: float) -> None:
+        nonlocal shown
+        tracker(stage, done)
+        if (step := (stage, int(done * (200 if live else 5)))) != shown:
+            shown, line = step, f"{done:4.0%} {tracker}"
+            print(
+                f"\r\033[K{line}" if live else line,
+                end="" if live else "\n",
+                file=sys.stderr,
+                flush=True,
+            )
+
+    try:
+        yield report
+    finally:
+        if live and shown:
+            print("\r\033[K", end="", file=sys.stderr, flush=True)
+
+
+def show(table: "pd.DataFrame", *, csv: bool = False) -> None:
+    from numsense_core.text import as_csv
+
+    if csv:
+        sys.stdout.write(as_csv(table))
+    else:
+        print(table.to_string(index=False, na_rep="", float_format="{:.4g}".format))
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[Path]:
+    """A draft that replaces the file only once it is whole."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+    note(f"Wrote {path}")

@@ -1,0 +1,75 @@
+"""The command for the counting experiments."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from numsense_core.cli.common import Csv, reporting, show, writing_to
+
+if TYPE_CHECKING:
+    from numsense_core.counting.trial import Trial
+
+
+def counting(
+    experiment: Annotated[
+        int | None, typer.Option(min=1, max=6, help="By default, all six.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Seed of the images and the training.")] = 0,
+    network: Annotated[str, typer.Option(help="compact, or alexnet.")] = "compact",
+    styles: Annotated[
+        str | None, typer.Option(help="What to train on, such as circles,hollow.")
+    ] = None,
+    images: Annotated[
+        int | None, typer.Option(help="Training images. By default, the paper's.")
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(help="By default, what the network needs.")] = None,
+    test_images: Annotated[int | None, typer.Option(min=1, help="Per class, or per pair.")] = None,
+    csv: Csv = False,
+    save: Annotated[
+        Path | None, typer.Option(help="Write the classifier, for `numsense open`.")
+    ] = None,
+) -> None:
+    """Train a classifier if need be, and test how far it generalises."""
+    import pandas as pd
+
+    from numsense_core.counting.experiments import SERIES, experiment_trial
+    from numsense_core.counting.tables import confusions
+    from numsense_core.errors import InputError
+
+    if save and not experiment:
+        raise InputError("The experiments use three classifiers. Choose one with --experiment.")
+    given = {"seed": seed, "network": network, "styles": styles, "images": images, "epochs": epochs}
+    settings = {name: value for name, value in given.items() if value is not None}
+    series = [(experiment,)] if experiment else SERIES.values()
+    trials = [experiment_trial(numbers, test_images=test_images, **settings) for numbers in series]
+    for trial in trials:
+        with reporting() as progress:
+            trial.run(progress)
+        if not csv:
+            _print_tables(trial)
+    if csv:
+        tables = [confusions(trial).assign(task=trial.recipe.task) for trial in trials]
+        counts = {name: "Int64" for table in tables for name in table.select_dtypes("int")}
+        show(pd.concat(tables).astype(counts), csv=True)
+    if save:
+        from numsense_core.exchange.saving import save_classifier
+
+        with writing_to(save) as draft:
+            save_classifier(trials[0].recipe, draft)
+
+
+def _print_tables(trial: "Trial") -> None:
+    from numsense_core.counting import tables
+    from numsense_core.counting.published import SOURCE
+
+    summary = tables.generalisation(trial)
+    print(f"{trial.recipe.label} (--network {trial.recipe.name} in a study)\n")
+    show(summary.round(3))
+    print(f"\n{tables.generalisation_finding(summary)}")
+    print(f"published: AlexNet in {SOURCE}. {tables.observer_key(trial.recipe.task)}")
+    for name, cells in tables.confusions(trial).groupby("test_set", sort=False):
+        _, row, column, value = cells.columns
+        matrix = cells.pivot(index=row, columns=column, values=value)
+        print(f"\n{name}\n{matrix.to_string(float_format='{:.3f}'.format, na_rep='*')}")
+    print()

@@ -1,0 +1,91 @@
+"""Commands about the dashboard, the cache and saved files."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from numsense_core.cli.common import Network, note, reporting
+
+
+def dashboard(
+    port: Annotated[int | None, typer.Option(help="By default, 8501 or the next one free.")] = None,
+    classroom: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOST",
+            help="Serve a class at this name or address of this machine: no uploads, cancelling or clearing.",
+        ),
+    ] = None,
+    headless: Annotated[bool, typer.Option("--headless", help="Do not open a browser.")] = False,
+) -> None:
+    """Start the dashboard, on localhost only unless told otherwise."""
+    from numsense_core.runtime.folders import SITE
+
+    options = [f"--server.port={port}"] if port else []
+    if headless:
+        options.append("--server.headless=true")
+    if classroom:
+        os.environ["NUMSENSE_CLASSROOM"] = "1"
+        options += [f"--server.{name}={classroom}" for name in ("address", "allowedHosts")]
+        options += ["--client.showErrorDetails=none", "--server.maxUploadSize=1"]
+    command = [sys.executable, "-P", "-m", "streamlit", "run", str(SITE / "app.py"), *options]
+    if os.name == "posix":
+        os.execv(sys.executable, command)
+    import subprocess
+
+    raise typer.Exit(subprocess.call(command))
+
+
+def open_saved(file: Annotated[Path, typer.Argument(help="A saved study or classifier.")]) -> None:
+    """Add a saved file to the library, where the dashboard finds it."""
+    from numsense_core.cli.studies import print_results
+    from numsense_core.exchange.saving import open_file, saved_results
+    from numsense_core.studies.study import Study
+
+    opened = open_file(file)
+    if isinstance(opened, Study):
+        print_results(saved_results(opened))
+    else:
+        print(f"{opened.label} (--network {opened.name} in a study)")
+
+
+def warm(
+    network: Network = "vgg16",
+    basics: Annotated[
+        bool, typer.Option("--basics", help="Only the tour and the default pages.")
+    ] = False,
+    plan: Annotated[
+        bool, typer.Option("--list", help="List the jobs without running them.")
+    ] = False,
+) -> None:
+    """Compute what a class will ask for, so that nothing waits."""
+    from numsense_core.errors import StorageError
+    from numsense_core.warm import warm_jobs
+
+    jobs = warm_jobs(network, extras=not basics)
+    for number, job in enumerate(jobs, 1):
+        print(f"{number:>2} of {len(jobs)}: {job.title}" + " (ready)" * job.is_done(), flush=True)
+        if not plan:
+            with reporting() as progress:
+                job.run(progress)
+    if not plan and not all(job.is_done() for job in jobs):
+        raise StorageError("The cache cannot hold all of this. Raise it: numsense cache --limit 10")
+
+
+def cache(
+    limit: Annotated[float | None, typer.Option(help="Set the limit, in GB.")] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Delete every cached result.")] = False,
+) -> None:
+    """Show the cache. Imported sets, classifiers and saved studies are never evicted or cleared."""
+    from numsense_core.runtime.folders import cache_root
+    from numsense_core.runtime.store import GB, store
+
+    if clear:
+        store().clear()
+        note("Cleared.")
+    if limit is not None:
+        store().set_limit(limit)
+    print(f"{cache_root()}: {store().size / GB:.2f} GB of {store().limit / GB:g} GB")
