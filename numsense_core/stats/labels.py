@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from numsense_core.errors import InputError
 
-Labels = Sequence[Any] | np.ndarray | pd.Series
+Labels: TypeAlias = Sequence[Any] | np.ndarray | pd.Series
 
 #: A continuous feature is fitted by a natural cubic spline with this many knots at its quantiles,
 #: which gives it the freedom of the paper's five levels.

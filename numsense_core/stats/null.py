@@ -78,20 +78,23 @@ class _BalancedCounter:
 class _FreedmanLaneCounter:
     """Shuffles what the confounds leave unexplained, and refits every partial R².
 
-    The confounds are refitted too. A filter fixed by the true labels would favour them.
+    The confounds are refitted too, since a filter fixed by the true labels would favour them. A
+    shuffled residual is cleared of the confounds again and restored to its length. Otherwise it
+    would add to their R², fewer shuffled units would pass the filter, and noise would look real.
     """
 
     def __init__(
         self, regression: Regression, grid: Grid, donors: np.ndarray, device: torch.device
     ) -> None:
-        assert regression.full is not None and regression.nuisance is not None
+        assert regression.nuisance is not None
         features = [regression.target, *regression.confounds]
+        model = np.column_stack([regression.target, regression.nuisance]).astype(np.float32)
         self.grid, self.draws = grid, len(donors)
         self.widths = [feature.shape[1] for feature in features]
         self.nuisance = on_device(regression.nuisance, device)
         self.features = on_device(np.column_stack(features).T, device)
-        self.rotation = on_device(np.column_stack(features).T @ regression.full, device)
-        self.shuffled = on_device(regression.full.astype(np.float32)[donors].swapaxes(1, 2), device)
+        self.rotation = on_device(np.column_stack(features).T @ regression.target, device)
+        self.shuffled = on_device(model[donors].transpose(2, 0, 1), device)
         self.floors, self.ceilings = (
             on_device(grid.floors, device),
             on_device(grid.ceilings, device),
@@ -103,7 +106,7 @@ class _FreedmanLaneCounter:
         counts = torch.zeros(int(np.prod(shape)), dtype=torch.int64, device=tile.z.device)
         fitted = self.nuisance @ (self.nuisance.T @ tile.z)
         values = BLOCK_VALUES // (32 if tile.z.device.type == "cpu" else 1)
-        width = max(32, values // (self.draws * self.shuffled.shape[1]))
+        width = max(32, values // (self.draws * len(self.shuffled)))
         for fit, rest in zip(
             fitted.split(width, 1), (tile.z - fitted).split(width, 1), strict=True
         ):
@@ -118,11 +121,14 @@ class _FreedmanLaneCounter:
 
     def _refit(self, fit: torch.Tensor, rest: torch.Tensor) -> torch.Tensor:
         """Partial R², shape (features, draws, units), of the fit plus the shuffled rest."""
-        coordinates = (self.shuffled.flatten(0, 1) @ rest).unflatten(0, self.shuffled.shape[:2])
-        unique = (self.rotation @ coordinates).add_(self.features @ fit).square_()
-        residual = rest.square().sum(0) - coordinates.square_().sum(1)
-        explained = torch.stack([block.sum(1) for block in unique.split(self.widths, 1)])
-        return partial_r_squared(explained, residual)
+        left, freedom = rest.square().sum(0), self.widths[0]
+        coordinates = self.shuffled @ rest
+        cleared = (left - coordinates[freedom:].square_().sum(0)).clamp_(min=1e-12)
+        target = coordinates[:freedom].mul_((left / cleared).sqrt_())
+        unique = (self.rotation @ target.flatten(1)).view(-1, *target.shape[1:])
+        squares = unique.add_((self.features @ fit)[:, None]).square_()
+        explained = torch.stack([block.sum(0) for block in squares.split(self.widths)])
+        return partial_r_squared(explained, left - explained[0])
 
 
 def _worst(r_squared: torch.Tensor) -> torch.Tensor:

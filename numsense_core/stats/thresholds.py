@@ -56,7 +56,7 @@ STOPS = Grid(
 
 
 class Thresholds(Spec):
-    """A unit is selective if its target R² is above ``target`` and all others under ``confound``."""
+    """A selective unit's target R² is above ``target``, and each other is under ``confound``."""
 
     target: Annotated[float, Field(ge=0, lt=1)] = 0.1
     confound: Annotated[float, Field(gt=0, le=1)] = 0.05

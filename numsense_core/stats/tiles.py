@@ -101,7 +101,7 @@ class Tile:
 
 
 def map_tiles(work: Callable[[Tile], T], tiles: Tiles, device: torch.device = CPU) -> Iterator[T]:
-    """``work`` on each tile, in order. Each core takes whole tiles, which then stay in its cache."""
+    """``work`` on each tile, in order. A core takes whole tiles, which then stay in its cache."""
     threads = torch.get_num_threads()
 
     def run(number: int) -> T:

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import HealthCheck, settings
+from safetensors.torch import load_file
+
+from numsense_core.counting import shelf
+from numsense_core.counting.recipe import Recipe
+from numsense_core.networks import catalogue
+from numsense_core.networks.architecture import Architecture, Step
+from numsense_core.networks.weights import Untrained
+from numsense_core.studies.study import Study
+
+settings.register_profile(
+    "quick",
+    max_examples=25,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+POOL = Step(None, 2, 2)
+TINY = Architecture.stack(224, (Step(4, 5, 4, 2), POOL, Step(6, 3, 1, 1), POOL, Step(8, 3, 1, 1)))
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    """Every test starts with an empty cache of its own."""
+    monkeypatch.setenv("NUMSENSE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("NUMSENSE_CLASSROOM", raising=False)
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def tiny_network():
+    """A network called `tiny`, of 18,816 units, for tests that stay in this process."""
+    catalogue._REGISTERED["tiny"] = catalogue.Model("Tiny", TINY, Untrained())
+
+
+@pytest.fixture
+def study():
+    return Study(network="tiny", permutations=99)
+
+
+@pytest.fixture(scope="session")
+def quick_classifier(tmp_path_factory):
+    """A briefly trained classifier's recipe, history and weights."""
+    from numsense_core.counting.training import train
+    from numsense_core.runtime.folders import borrowing_cache
+
+    recipe = Recipe(images=600, epochs=3)
+    with borrowing_cache(tmp_path_factory.mktemp("classifier")):
+        train(recipe)
+        saved = shelf.read(shelf.finished_path(recipe))
+    return recipe, saved.history, {k: v.numpy() for k, v in load_file(saved.path).items()}
+
+
+@pytest.fixture
+def classifier(quick_classifier):
+    """That classifier on this test's shelf. Other processes can use it as a small network."""
+    shelf.write(shelf.finished_path(quick_classifier[0]), *quick_classifier)
+    return quick_classifier[0]
+
+
+@pytest.fixture
+def plain_responses():
+    """Every layer's responses, (stimuli, units), by a plain batched pass through the modules."""
+
+    def respond(study):
+        stimuli, architecture = study.draw(), study.model.architecture
+        images = torch.tensor(np.stack([stimuli[i] for i in range(len(stimuli))])) / 255
+        signal = (images - torch.tensor(architecture.mean)) / torch.tensor(architecture.std)
+        signal, found = signal.permute(0, 3, 1, 2), []
+        for module in study.load().module:
+            signal = module(signal)
+            if isinstance(module, torch.nn.ReLU if study.relu else torch.nn.Conv2d):
+                found.append(signal.permute(0, 2, 3, 1).flatten(1).numpy().copy())
+        return dict(zip(architecture.names, found, strict=True))
+
+    return respond
