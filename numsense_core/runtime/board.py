@@ -17,6 +17,7 @@ from numsense_core.runtime.progress import Tracker
 
 #: A watcher that has not asked for this many seconds has left.
 PATIENCE = 15.0
+QUEUE_FULL = "Too many jobs are waiting. Try again shortly, or use settings that are ready."
 
 
 @dataclass(eq=False)
@@ -49,7 +50,8 @@ class Board:
     finds it again; a queued one does not.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, capacity: int | None = None) -> None:
+        self._capacity = capacity
         self._tickets: dict[Job, Ticket] = {}
         self._lock = threading.RLock()
         self._working = False
@@ -60,6 +62,8 @@ class Board:
             self.withdraw(watcher, keep=job)
             ticket = self._tickets.get(job)
             if ticket is None or ticket.state == "done":
+                if self._capacity and len(self.tickets()) >= self._capacity:
+                    return Ticket(job, "failed", error=QUEUE_FULL)
                 ticket = self._tickets[job] = Ticket(job)
             ticket.watchers[watcher] = time.monotonic()
             if ticket.active and not self._working:
@@ -71,8 +75,10 @@ class Board:
         """The watcher no longer wants what it asked for."""
         with self._lock:
             for job, ticket in list(self._tickets.items()):
-                if job != keep and ticket.watchers.pop(watcher, None) and not ticket.watched:
-                    self.forget(job)
+                if job != keep and watcher in ticket.watchers:
+                    del ticket.watchers[watcher]
+                    if not ticket.watched:
+                        self.forget(job)
 
     def cancel(self, job: Job) -> None:
         with self._lock:

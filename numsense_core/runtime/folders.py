@@ -48,9 +48,10 @@ def kept_folder() -> Path:
 @contextmanager
 def explaining_disk_errors(*also: type[Exception]) -> Iterator[None]:
     """Turn a full, missing or read-only disk into a message."""
+    errors = (OSError, *also)
     try:
         yield
-    except (OSError, *also) as error:
+    except errors as error:
         cause = getattr(error, "strerror", None) or error
         raise StorageError(
             f"The cache in {cache_root()} cannot be used: {cause}. Free some disk space, clear "

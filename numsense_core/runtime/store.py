@@ -106,8 +106,12 @@ class Store:
 
     def _evict(self) -> None:
         def evict(cache: diskcache.Cache) -> None:
-            cache.reset("size_limit", self.limit)
-            cache.cull()
+            # cull() drops ten entries at a time, which could be a whole study. A write drops one.
+            cache.reset("size_limit", self.limit, update=False)
+            cache.reset("cull_limit", 1, update=False)
+            while cache.volume() > self.limit and len(cache) > 1:
+                cache.set("eviction", b"")
+            cache.reset("cull_limit", 0, update=False)
 
         if self.size > self.limit:
             self._using(evict)
