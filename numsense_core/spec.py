@@ -2,9 +2,12 @@
 
 import hashlib
 import re
+import shlex
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from numsense_core.errors import InputError
 
@@ -30,10 +33,25 @@ class Spec(BaseModel):
         """A validated copy with some settings changed."""
         return type(self)(**{**dict(self), **changes})
 
+    @classmethod
+    def read_setting(cls, name: str, text: str) -> Any:
+        """One setting's value, whether or not it suits the others."""
+        field = cls.model_fields[name]
+        kind: Any = Annotated[field.annotation, *field.metadata, None]
+        try:
+            return TypeAdapter(kind).validate_python(text)
+        except ValidationError as error:
+            raise InputError(_explain(error, cls)) from None
+
     def options(self) -> dict[str, str]:
         """The settings that differ from their defaults, as text that the constructor reads."""
-        default = type(self)()
+        default = _default(type(self))
         return {name: as_text(value) for name, value in self if value != getattr(default, name)}
+
+
+@cache
+def _default(spec: type[Spec]) -> Spec:
+    return spec()
 
 
 def as_text(value: object) -> str:
@@ -45,6 +63,15 @@ def as_text(value: object) -> str:
                 return f"{run[0]}-{run[-1]}"
         return ",".join(map(as_text, value))
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def command_line(words: Sequence[str], options: Mapping[str, object]) -> str:
+    """A ``numsense`` command that is safe to paste into a shell."""
+    line = ["numsense", *words]
+    for name, value in options.items():
+        flag, text = f"--{name.replace('_', '-')}", as_text(value)
+        line += [flag] if text == "true" else [flag, text]
+    return shlex.join(line)
 
 
 def split_list(value: object) -> object:

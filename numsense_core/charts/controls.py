@@ -56,6 +56,24 @@ def over_seeds(table: pd.DataFrame) -> Chart:
     ).properties(height=style.HEIGHT)
 
 
+def sweep(table: pd.DataFrame) -> Chart:
+    """Each seed's proportion in each network's deepest layer, filled where it beats chance."""
+    deepest = table.groupby(["network", "stimuli", "seed"], sort=False).tail(1)
+    chart = alt.Chart(deepest[["network", "stimuli", "seed", "layer", "proportion", "p"]])
+    return (
+        chart.mark_point(size=110, filled=True, strokeWidth=2)
+        .encode(
+            style.in_order("stimuli", deepest, "Stimuli (solid points have p ≤ .05)"),
+            share("proportion", "Selective units in the deepest layer", type="sqrt"),
+            coloured("network", style.series_colours(deepest["network"])),
+            xOffset="network:N",
+            opacity=alt.when(alt.datum.p <= 0.05).then(alt.value(0.9)).otherwise(alt.value(0.3)),
+            tooltip=["network:N", "seed:N", "layer:N", tip("proportion"), tip("p", form=".2~g")],
+        )
+        .properties(height=style.HEIGHT)
+    )
+
+
 def over_images(table: pd.DataFrame) -> Chart:
     x = alt.X("images:Q", title="Images", axis=alt.Axis(values=table["images"].tolist()))
     y = share("proportion", f"Selective units in {table['layer'].iloc[0]}")

@@ -1,6 +1,7 @@
 """Charts of single units and of populations."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import altair as alt
 import pandas as pd
@@ -24,7 +25,7 @@ def tuning(curves: Mapping[str, pd.DataFrame], feature: str, colour: str = style
         if numeric
         else alt.Axis(labelAngle=0)
     )
-    place = {
+    place: dict[str, Any] = {
         "type": "quantitative" if numeric else "nominal",
         "title": words(feature).capitalize(),
         "axis": axis,
@@ -35,10 +36,10 @@ def tuning(curves: Mapping[str, pd.DataFrame], feature: str, colour: str = style
     base = alt.Chart(table).encode(color=coloured("series", colours, legend=len(curves) > 1))
     means = base.properties(data=table.drop_duplicates(["series", "centre"])).encode(
         alt.X("centre", **place)
-    )  # type: ignore[arg-type]
+    )
     return alt.layer(
         base.mark_circle(size=26, opacity=0.35).encode(
-            alt.X("level", **place),  # type: ignore[arg-type]
+            alt.X("level", **place),
             y="response:Q",
             tooltip=["file:N", tip("response", form=".3~r")],
         ),
@@ -129,7 +130,7 @@ def _clickable(chart: Chart) -> Chart:
     return chart.add_params(alt.selection_point(PICK, fields=["best"])).properties(height=300)
 
 
-def population_curves(curves: pd.DataFrame, target: str, scale: str) -> Chart:
+def population_curves(curves: pd.DataFrame, target: str, scale: Any) -> Chart:
     """Each group's curve on fresh images, with its Gaussian dashed."""
     axis = alt.Axis(
         values=sorted(curves["level"].unique().tolist()), format=".3~r", labelOverlap="greedy"
@@ -140,7 +141,7 @@ def population_curves(curves: pd.DataFrame, target: str, scale: str) -> Chart:
             title=f"{words(target).capitalize()} ({scale} axis)",
             axis=axis,
             scale=alt.Scale(type=scale, zero=False, nice=False),
-        ),  # type: ignore[arg-type]
+        ),
         color=alt.Color(
             "preferred:O",
             title="Preferred",

@@ -9,6 +9,7 @@ from typing import Any
 
 import altair as alt
 import pandas as pd
+from altair.utils import schemapi
 
 BLUE, ORANGE, GREEN, PINK = "#1F86C7", "#E69F00", "#009E73", "#CC79A7"
 RED, SKY, OLIVE, GREY = "#D55E00", "#56B4E9", "#A8A020", "#8A8F98"
@@ -25,6 +26,10 @@ _FEATURES = {
     "numerator": SKY,
     "denominator": RED,
 }
+
+# Altair checks every object against the schema as it is built, which would take most of a redraw.
+# Exports and tests still check the finished chart.
+schemapi.disable_debug_mode()
 
 Chart = Any  # Altair's single, layered and faceted charts have no useful common type.
 

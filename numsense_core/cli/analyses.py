@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from numsense_core.controls import behaviour, replication, stability
@@ -98,15 +97,7 @@ def _ablation(request: Request) -> Answer:
         job = job.replace(picked_on=request.other.stimuli)
     request.run(job.steps())
     outcome = job.outcome()
-    row = {
-        "layer": outcome.layer,
-        "units": outcome.units,
-        "intact": outcome.intact,
-        "silenced": outcome.silenced,
-    }
-    return pd.DataFrame(
-        [row | {"random_median": np.median(outcome.random), "p": outcome.p}]
-    ), outcome.finding
+    return outcome.table, outcome.finding
 
 
 _ANALYSES = {

@@ -16,7 +16,10 @@ def dashboard(
         str | None,
         typer.Option(
             metavar="HOST",
-            help="Serve a class at this name or address of this machine: no uploads, cancelling or clearing.",
+            help=(
+                "Serve a class at this name or address of this machine: no uploads, cancelling "
+                "or clearing."
+            ),
         ),
     ] = None,
     headless: Annotated[bool, typer.Option("--headless", help="Do not open a browser.")] = False,

@@ -156,7 +156,10 @@ def control(
     against: Annotated[
         str,
         typer.Option(
-            help="Other stimuli to replicate on or transfer to, such as 'whole --shape triangle'; for ablation, those that pick the units."
+            help=(
+                "Other stimuli to replicate on or transfer to, such as 'whole --shape triangle'; "
+                "for ablation, those that pick the units."
+            )
         ),
     ] = "",
     seeds: Annotated[int, typer.Option(help="For stability.")] = 3,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from numsense_core.controls.behaviour import correct, pairs
@@ -36,6 +37,16 @@ class Outcome:
     @property
     def p(self) -> float:
         return (1 + np.count_nonzero(self.random <= self.silenced)) / (1 + len(self.random))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        row = {
+            "layer": self.layer,
+            "units": self.units,
+            "intact": self.intact,
+            "silenced": self.silenced,
+        }
+        return pd.DataFrame([row | {"random_median": np.median(self.random), "p": self.p}])
 
     @property
     def finding(self) -> str:
@@ -138,6 +149,6 @@ class Ablation(Job):
 
 def ablation(study: Study, layer: str, **settings: object) -> Outcome:
     """Silence a layer's whole-number units. ``settings`` are those of ``Ablation``."""
-    job = Ablation(study=study, layer=layer, **settings)  # type: ignore[arg-type]
+    job = Ablation(study=study, layer=layer, **settings)
     job.run()
     return job.outcome()

@@ -26,7 +26,8 @@ def pairs(target: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
     Groups are folds: estimates from different decoders have different offsets.
     """
-    return np.nonzero((target[:, None] < target) & (group[:, None] == group))
+    smaller, larger = np.nonzero((target[:, None] < target) & (group[:, None] == group))
+    return smaller, larger
 
 
 def correct(estimates: np.ndarray, smaller: np.ndarray, larger: np.ndarray) -> np.ndarray:
@@ -94,8 +95,9 @@ def readout(study: Study, other: Study | None = None) -> pd.DataFrame:
 def readout_finding(table: pd.DataFrame) -> str:
     by_source, row = table.set_index("source")["accuracy"], table.iloc[-1]
     sentence = (
-        f"A readout of {row.source} picks the larger of two in {row.accuracy:.0%} of pairs, against "
-        f"{by_source[PIXELS]:.0%} from pixels and {by_source[STATISTICS]:.0%} from image statistics"
+        f"A readout of {row.source} picks the larger of two in {row.accuracy:.0%} of pairs, "
+        f"against {by_source[PIXELS]:.0%} from pixels and {by_source[STATISTICS]:.0%} from image "
+        "statistics"
     )
     if "transfer" in row:
         sentence += f", and {row.transfer:.0%} after transfer"

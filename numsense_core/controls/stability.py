@@ -127,6 +127,6 @@ def stability_finding(by_seed: pd.DataFrame, by_images: pd.DataFrame) -> str:
     shares = by_seed.loc[by_seed["layer"] == pooled.layer, "proportion"]
     return (
         f"Over {len(shares)} seeds, {percent(shares.min())} to {percent(shares.max())} of "
-        f"{pooled.layer} is selective (SD {percent(shares.std())}); with all {pooled.images} images "
-        f"together, {percent(pooled.proportion)}."
+        f"{pooled.layer} is selective (SD {percent(shares.std())}); with all {pooled.images} "
+        f"images together, {percent(pooled.proportion)}."
     )

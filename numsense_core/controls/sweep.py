@@ -15,7 +15,7 @@ from numsense_core.errors import InputError, NumsenseError
 from numsense_core.runtime.folders import borrowing_cache, kept_folder, writing
 from numsense_core.runtime.progress import Progress, part_of, silent
 from numsense_core.runtime.store import Arrays
-from numsense_core.spec import Listed, Ranged, Seed, Spec, digest
+from numsense_core.spec import Listed, Ranged, Seed, Spec, command_line, digest
 from numsense_core.stats.thresholds import Thresholds
 from numsense_core.studies.entries import Entries
 from numsense_core.studies.results import COLUMNS, Results
@@ -48,6 +48,15 @@ class Sweep(Spec):
             [" ".join(s) for s in self.settings],
         )
         return " × ".join(", ".join(axis) for axis in axes if axis)
+
+    @property
+    def command(self) -> str:
+        options = {"networks": self.networks, "stimuli": self.stimuli, "seeds": self.seeds}
+        limits = {
+            "threshold": self.thresholds.target,
+            "confound_threshold": self.thresholds.confound,
+        }
+        return command_line(["sweep"], {**options, **dict(self.settings), **limits})
 
     def study(self, cell: Cell) -> Study:
         network, stimuli, seed = cell
@@ -119,7 +128,7 @@ def _cause(error: Exception) -> str:
 def _run_on_cluster(
     sweep: Sweep, scheduler: str, progress: Progress
 ) -> Iterator[tuple[Cell, Exception]]:
-    """Fill the cache from the cluster, and yield the cells that failed. Only this process writes."""
+    """Fill the cache from the cluster, and yield the failed cells. Only this process writes."""
     try:
         from distributed import Client, as_completed
 

@@ -76,7 +76,7 @@ def read_classifier(saved: shelf.Saved) -> Classifier:
         classifier = Classifier(saved.recipe)
     tensors = load_file(saved.path)
     try:
-        if saved.checksum not in (None, shelf.checksum({k: v.numpy() for k, v in tensors.items()})):
+        if saved.checksum != shelf.checksum({k: v.numpy() for k, v in tensors.items()}):
             raise RuntimeError("checksum")
         classifier.load_state_dict(tensors)
     except RuntimeError as error:

@@ -41,7 +41,7 @@ SERIES: dict[Task, tuple[int, ...]] = {"count": (1, 2, 3, 4), "edges": (5,), "co
 def experiment_trial(
     numbers: tuple[int, ...], *, test_images: int | None = None, **settings: Any
 ) -> Trial:
-    """Experiments of one series. ``settings`` go to the ``Recipe``; ``test_images`` is per class."""
+    """Experiments of one series. ``test_images`` is per class; ``settings`` make a ``Recipe``."""
     if not numbers or set(numbers) - set(EXPERIMENTS):
         raise InputError(f"The experiments are numbered 1 to {len(EXPERIMENTS)}.")
     task = EXPERIMENTS[numbers[0]].task

@@ -15,7 +15,7 @@ from numsense_core.stimuli.shapes import SHAPES, Corners
 
 TOTAL_AREA = (0.04, 0.10)
 AREA_PER_HALF = (0.035, 0.06)
-TOTAL_EDGE = (1.15, 1.65)
+TOTAL_EDGE = (1.0, 1.38)
 #: The range of the weights by which items share the total.
 AREA_WEIGHTS = (0.6, 1.4)
 EDGE_WEIGHTS = (0.8, 1.2)
@@ -39,7 +39,7 @@ def comparison_scene(
 
 
 def medley_scene(count: int, scale: float, side: int, rng: np.random.Generator) -> Scene:
-    """Circles and polygons of any colour and fill, with a total perimeter that ignores the count."""
+    """Circles and polygons of any colour and fill, whose total perimeter ignores the count."""
     shapes = [SHAPES["mixed"](rng) for _ in range(count)]
     perimeters = _shares(count, TOTAL_EDGE, EDGE_WEIGHTS, rng)
     radii = scale * side * perimeters / [_perimeter(shape) for shape in shapes]

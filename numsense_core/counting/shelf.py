@@ -29,7 +29,7 @@ class Saved:
     path: Path
     recipe: Recipe
     history: History
-    checksum: str | None
+    checksum: str
 
 
 def path_of(name: str) -> Path:
@@ -67,7 +67,7 @@ def read(path: Path) -> Saved:
         with safe_open(path, "numpy") as file:
             about = json.loads(file.metadata()["numsense"])
         if about["format"] <= FORMAT:
-            return Saved(path, Recipe(**about["recipe"]), about["history"], about.get("checksum"))
+            return Saved(path, Recipe(**about["recipe"]), about["history"], about["checksum"])
     except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
         raise damaged(path) from error
     raise InputError(f"{path.name} was saved by a newer numsense. Upgrade to open it.")

@@ -51,7 +51,7 @@ def generalisation(trial: Trial) -> pd.DataFrame:
 
 
 def confusion(images: ImageSet, answers: np.ndarray) -> pd.DataFrame:
-    """The probability of perceiving each count n as each count; or, for each pair, of being right."""
+    """The probability of seeing each count n as each count; or, per pair, of being right."""
     if images.task == "compare":
         trials = pd.DataFrame(images.counts, columns=["left", "right"])
         pairs = trials.assign(accuracy=answers == images.classes).groupby(["left", "right"])
@@ -136,6 +136,17 @@ def play(recipe: Recipe, style: Style) -> tuple[ImageSet, np.ndarray]:
     return images, load_classifier(recipe).predict(images.stack(range(len(images))))
 
 
+def play_finding(recipe: Recipe, images: ImageSet, answers: np.ndarray) -> str:
+    error = answers - images.classes
+    lean = (
+        f", {'over' if error.mean() > 0 else 'under'}counting by {abs(error.mean()):.1f} on average"
+    )
+    return (
+        f"Trained on {' + '.join(recipe.styles)}, it gets {np.mean(error == 0):.0%} of these "
+        f"{len(images)} fresh images right{lean if abs(error.mean()) >= 0.05 else ''}."
+    )
+
+
 def generalisation_finding(table: pd.DataFrame) -> str:
     baseline, worst = table.iloc[0], table.sort_values("accuracy").iloc[0]
     opening = (
@@ -144,8 +155,9 @@ def generalisation_finding(table: pd.DataFrame) -> str:
     if worst.test_set == baseline.test_set:
         return f"{opening}."
     return (
-        f"{opening}, and {worst.accuracy:.0%} on its worst test, {worst.test_set.replace('-', ' ')}, "
-        f"where counting connected components gets {worst.counter:.0%}."
+        f"{opening}, and {worst.accuracy:.0%} on its worst test, "
+        f"{worst.test_set.replace('-', ' ')}, where counting connected components gets "
+        f"{worst.counter:.0%}."
     )
 
 

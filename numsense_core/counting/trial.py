@@ -50,7 +50,7 @@ class Trial(Job):
         return self.trained and all(self.answers(test) for test in self.tests)
 
     def answers(self, test: Test) -> Arrays | None:
-        """Each observer's class for each image, the network's included, and the image's features."""
+        """For each image: the network's class, each observer's, and the image's features."""
         return store().get(self._key(test)) if self.trained else None
 
     def required_answers(self, test: Test) -> Arrays:

@@ -1,6 +1,5 @@
 """A study as one HTML page that needs no network and runs no script."""
 
-import base64
 from pathlib import Path
 
 import jinja2
@@ -10,7 +9,7 @@ from numsense_core.charts import selectivity as charts
 from numsense_core.charts.style import Chart, feature_colours
 from numsense_core.exchange.pictures import as_svg
 from numsense_core.exchange.saving import versions
-from numsense_core.stimuli.export import png
+from numsense_core.stimuli.export import data_url, png
 from numsense_core.studies.findings import methods, ratio_finding, selectivity_finding
 from numsense_core.studies.published import SOURCE, published
 from numsense_core.studies.ratio_test import RatioTest
@@ -41,7 +40,7 @@ def report(results: Results) -> str:
     return jinja2.Template(template, autoescape=True).render(
         title=study.label,
         findings=[*(ratio_finding(*test) for test in ratios.items()), selectivity_finding(results)],
-        samples=[_embedded("png", png(stimuli[index])) for index in samples],
+        samples=[data_url(png(stimuli[index])) for index in samples],
         figures={caption: _picture(chart) for caption, chart in figures.items()},
         tables={
             "Measured here": readable(results.table),
@@ -54,8 +53,4 @@ def report(results: Results) -> str:
 
 
 def _picture(chart: Chart) -> str:
-    return _embedded("svg+xml", as_svg(chart).encode())
-
-
-def _embedded(kind: str, content: bytes) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+    return data_url(as_svg(chart).encode(), "svg+xml")

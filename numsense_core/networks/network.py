@@ -55,7 +55,7 @@ class Network:
         self.module = copy.deepcopy(module).eval().requires_grad_(False).float().to(self.device)
         for convolution in self.module.modules():
             if isinstance(convolution, nn.Conv2d):
-                convolution.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+                convolution.to(memory_format=torch.channels_last)
         self._busy = threading.Lock()
 
     def responses(
@@ -115,7 +115,7 @@ class Network:
 def run_tapped(
     module: nn.Module, inputs: torch.Tensor, paths: Collection[str], tap: Tap, *, relu: bool = True
 ) -> None:
-    """Run the module, passing the outputs of the named submodules, or activations, through ``tap``."""
+    """Run the module, passing the named submodules' outputs, or activations, through ``tap``."""
 
     def hook(path: str, _module: nn.Module, _inputs: Any, output: Any) -> Any:
         return tap(path, output) if isinstance(output, torch.Tensor) else output

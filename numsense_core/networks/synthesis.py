@@ -25,7 +25,7 @@ def pixel_influence(network: Network, unit: Unit, image: np.ndarray) -> np.ndarr
 def preferred_image(network: Network, unit: Unit, progress: Progress = silent) -> np.ndarray:
     """The receptive field, as RGB bytes, after gradient ascent from grey.
 
-    Gradients are blurred, widely at first, which favours shapes over noise that only a network sees.
+    Gradients are blurred, widely at first, to favour shapes over noise that only a network sees.
     """
     region = _input_region(network, unit)
     noise = torch.randn(1, *map(len, region), 3, generator=torch.Generator().manual_seed(0))

@@ -12,7 +12,9 @@ from numsense_core.networks.architecture import Architecture, Layer
 from numsense_core.networks.network import ACTIVATION, as_grid, run_tapped
 
 
-def trace(module: nn.Module, side: int, **normalisation: tuple[float, ...]) -> Architecture:
+def trace(
+    module: nn.Module, side: int, mean: tuple[float, ...], std: tuple[float, ...]
+) -> Architecture:
     """A transformer's layers are its blocks' outputs. Other networks' are their activations,
     without the dense head if there are convolutions; or failing those, their weighted sums."""
     module = copy.deepcopy(module).cpu().float().eval().requires_grad_(False)
@@ -28,9 +30,8 @@ def trace(module: nn.Module, side: int, **normalisation: tuple[float, ...]) -> A
             if paths is blocks:
                 prefix, chosen = "block", outputs
             layers = (Layer(f"{prefix}{n}", *output) for n, output in enumerate(chosen, 1))
-            return Architecture(
-                side, tuple(layers), multiplications=counter.get_total_flops() // 2, **normalisation
-            )  # type: ignore[arg-type]
+            multiplications = counter.get_total_flops() // 2
+            return Architecture(side, tuple(layers), mean, std, multiplications=multiplications)
     raise InputError("The module has no layer to read. Wrap a lone layer in nn.Sequential.")
 
 

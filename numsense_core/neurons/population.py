@@ -1,6 +1,8 @@
 """Tuning curves of many units: preferences from one set of images, curves from another."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +22,7 @@ from numsense_core.studies.study_job import StudyJob
 from numsense_core.text import words
 
 MOST_LEVELS = 40
-SCALES = {"linear": lambda x: x, "log": np.log2}
+SCALES: dict[str, Callable[[Any], Any]] = {"linear": np.asarray, "log": np.log2}
 
 
 class LevelMeans(Job):

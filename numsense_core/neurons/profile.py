@@ -1,6 +1,6 @@
 """What one unit's responses say about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from numsense_core.networks.unit import Unit
 from numsense_core.stats.labels import is_continuous, read_labels
+from numsense_core.stats.shuffles import shuffles
 from numsense_core.stats.thresholds import Thresholds
 from numsense_core.studies.entries import Entries
 from numsense_core.studies.features import chance_levels
@@ -47,6 +48,18 @@ class Profile:
             error=groups["response"].transform("sem"),
         )
 
+    @property
+    def explained(self) -> float:
+        """The share of the responses' variance that lies between the target's levels."""
+        curve = self.tuning(self.study.stimuli.roles.target)
+        return float(curve["mean"].var() / curve["response"].var()) if self.varies else 0.0
+
+    def shuffled(self, count: int) -> list["Profile"]:
+        """The unit as the study's first few shuffles see it."""
+        regression = self.study.regression
+        donors = shuffles(regression.cells, regression.levels, count + 1, self.study.stimuli.seed)
+        return [replace(self, responses=self.responses[np.argsort(row)]) for row in donors[:count]]
+
     def extremes(self, count: int) -> tuple[list[int], list[int]]:
         """The stimuli that drive the unit most, and least."""
         order = np.argsort(self.responses, kind="stable").tolist()
@@ -57,8 +70,7 @@ class Profile:
         """The study's own R² for each feature, beside its threshold and chance."""
         roles, chance = self.study.stimuli.roles, chance_levels(self.study)
         r_squared = np.zeros(len(roles.features), np.float32)
-        entry = Entries(self.study).remembered(f"units/{self.unit.layer.name}", large=True)
-        assert entry, "the layer has been measured"
+        entry = Entries(self.study).require(f"units/{self.unit.layer.name}")
         place = np.searchsorted(entry["units"], np.int32(self.unit.number))
         if self.unit.number in entry["units"][place : place + 1]:
             r_squared = entry["r2"][:, place]
@@ -102,11 +114,15 @@ def agreement(original: Profile, other: Profile) -> str:
     if not other.varies:
         return f"On {label}, the unit never varies."
     first, second = (p.tuning(p.study.stimuli.roles.target) for p in (original, other))
-    explained = second["mean"].var() / second["response"].var()
-    sentence = f"On {label}, {words(other.study.stimuli.roles.target)} explains {explained:.0%}"
+    sentence = (
+        f"On {label}, {words(other.study.stimuli.roles.target)} explains {other.explained:.0%}"
+    )
     curves = pd.concat(
         [t.groupby("centre")["mean"].first() for t in (first, second)], axis=1
     ).dropna()
     if len(curves) < 3 or not curves.std().all():
         return f"{sentence} of its variance."
-    return f"{sentence} of its variance, and the two curves correlate at {curves.corr().iat[0, 1]:.2f}."
+    return (
+        f"{sentence} of its variance, and the two curves correlate at "
+        f"{curves.corr().iat[0, 1]:.2f}."
+    )

@@ -4,6 +4,7 @@ An array of n dots has radius ∝ (size/n)^¼ and field radius ∝ (spacing·n)^
 spacing equal in both arrays, as the paper does, therefore gives the fewer dots the larger radius.
 """
 
+from fractions import Fraction
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -34,7 +35,7 @@ class DotFractions(Fractions):
     @property
     def usual_factors(self) -> tuple[int, ...]:
         """Up to 125 dots an array, or 10 to 50 when crossed, whatever the values."""
-        per_factor = self.common_denominator * max(1, *self.values)
+        per_factor = self.common_denominator * max(Fraction(1), *self.values)
         if not self.crossed:
             return tuple(range(1, max(2, min(25, FULL_ARRAY // per_factor)) + 1))
         step = max(1, 10 // per_factor)

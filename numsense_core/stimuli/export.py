@@ -1,5 +1,6 @@
 """A stimulus set as PNG files and labels.csv."""
 
+import base64
 import io
 import zipfile
 from collections.abc import Iterator
@@ -17,6 +18,10 @@ def png(image: np.ndarray) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(image).save(buffer, "PNG")
     return buffer.getvalue()
+
+
+def data_url(picture: bytes, kind: str = "png") -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
 
 
 def as_zip(stimuli: StimulusSet) -> bytes:

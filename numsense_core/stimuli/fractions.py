@@ -80,7 +80,7 @@ class Fractions(Drawn):
 
     @property
     def largest_part(self) -> int:
-        return int(max(self.denominators) * max(1, *self.values))
+        return int(max(self.denominators) * max(Fraction(1), *self.values))
 
     def axes(self) -> dict[str, tuple[Any, ...]]:
         return {"value": self.values, "denominator": self.denominators}

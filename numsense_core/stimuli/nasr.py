@@ -78,7 +78,7 @@ class Nasr(Drawn):
 
     def scene(self, row: Row, side: int, rng: np.random.Generator) -> Scene:
         count, scale = row["numerosity"], side / THEIR_SIDE
-        radii = scale * (RADIUS + RADIUS_SD * rng.standard_normal(count).clip(-2.5, 2.5))
+        radii = scale * (RADIUS + RADIUS_SD * np.clip(rng.standard_normal(count), -2.5, 2.5))
         shapes: list[Corners] = [None] * count
         if row["set"] == "equal area":
             radii *= scale * np.sqrt(TOTAL_AREA / (np.pi * (radii**2).sum()))

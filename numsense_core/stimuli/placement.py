@@ -93,6 +93,8 @@ def place(extents: np.ndarray, field: Field, rng: np.random.Generator) -> np.nda
         centres, complete = _drop(extents, field, rng)
         if complete or _nudge_apart(centres, extents, field):
             return centres
+    if len(extents) == 1:
+        raise PackingError("An item does not fit its field")
     raise PackingError(f"{len(extents)} items do not fit their field without touching")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numsense_core.stats.inference import PermutationResult
 from numsense_core.stats.labels import KNOTS, is_continuous, read_labels
 from numsense_core.studies.features import chance_levels
+from numsense_core.studies.ratio_test import RatioTest
 from numsense_core.studies.results import Results
 from numsense_core.text import listing, p_value, percent, words
 
@@ -37,12 +38,12 @@ def methods(results: Results) -> str:
     return (
         f"We showed {len(stimuli):,} images of {side} × {side} px ({study.stimuli.label}; "
         f"{levels} levels of {words(roles.target)}; seed {study.stimuli.seed}) to "
-        f"{study.model.title}, and read {units:,} units in {len(study.chosen_layers)} of its layers "
-        f"{'after' if study.relu else 'before'} the activation function, in float32. "
+        f"{study.model.title}, and read {units:,} units in {len(study.chosen_layers)} of its "
+        f"layers {'after' if study.relu else 'before'} the activation function, in float32. "
         f"{analysis(results)} {criterion(results)} Proportions are of all of a layer's units, and "
-        f"units that never varied counted as not selective. p is (1 + draws at least as large) / "
-        f"(1 + {study.permutations:,} draws), with a 99% Clopper–Pearson interval, and was adjusted "
-        "across layers by Westfall and Young's min-p."
+        "units that never varied counted as not selective. p is (1 + draws at least as large) / "
+        f"(1 + {study.permutations:,} draws), with a 99% Clopper–Pearson interval, and was "
+        "adjusted across layers by Westfall and Young's min-p."
     )
 
 
@@ -85,6 +86,21 @@ def selectivity_finding(results: Results) -> str:
         f"{opening}, {verdict} the {percent(row.null_median)} that shuffled labels give "
         f"(p = {p_value(row.p)})."
     )
+
+
+def networks_finding(studies: Sequence[Results]) -> str:
+    rows = [(results.study.model.title, results.table.iloc[-1]) for results in studies]
+    shares = [f"{percent(row.proportion)} in {title} (p = {p_value(row.p)})" for title, row in rows]
+    return f"The deepest layer's share of selective units is {listing(shares)}."
+
+
+def ratio_findings(studies: Sequence[Results]) -> list[str]:
+    """For each network, if the stimuli are fractions."""
+    return [
+        f"{results.study.model.title}: {ratio_finding(*test)}"
+        for results in studies
+        for test in RatioTest(study=results.study).results().items()
+    ]
 
 
 def why_empty(results: Results) -> str:

@@ -22,7 +22,7 @@ def model_named(name: str) -> Model:
 
 def model_titles() -> dict[str, str]:
     """The networks to offer in a list. Listing them loads none."""
-    titles = {}
+    titles: dict[str, str] = {}
     for name, title in SHORT_LIST.items():
         titles |= {name: f"{title}, trained", f"{name}-untrained": f"{title}, untrained"}
     return titles | {saved.path.stem: saved.recipe.label for saved in shelf.classifiers()}

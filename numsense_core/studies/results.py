@@ -38,6 +38,11 @@ class Results:
         return f"{self.study.label}\n{self.table.to_string(index=False)}"
 
     @property
+    def measured(self) -> bool:
+        """Whether every layer's proportion is known, if not yet its null."""
+        return len(self.layers) == len(self.study.chosen_layers)
+
+    @property
     def complete(self) -> bool:
         return len(self.tests) == len(self.study.chosen_layers)
 

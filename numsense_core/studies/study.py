@@ -1,6 +1,5 @@
 """The spec of a selectivity study."""
 
-import shlex
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Self
@@ -12,7 +11,7 @@ from numsense_core.networks.architecture import Layer
 from numsense_core.networks.catalogue import Model, register_network
 from numsense_core.networks.weights import Absent
 from numsense_core.runtime.progress import Progress, silent
-from numsense_core.spec import Listed, Spec
+from numsense_core.spec import Listed, Spec, command_line
 from numsense_core.stats.regression import Regression, regress
 from numsense_core.stats.shuffles import MOST_PERMUTATIONS
 from numsense_core.stats.thresholds import Thresholds
@@ -75,11 +74,7 @@ class Study(Spec):
         if options.pop("relu", None):
             options["before_relu"] = "true"
         first, *rest = verb or ("study",)
-        line = ["numsense", first, self.stimuli.name, *rest]
-        for name, text in (options | more).items():
-            flag = f"--{name.replace('_', '-')}"
-            line += [flag] if text == "true" else [flag, str(text)]
-        return shlex.join(line)
+        return command_line([first, self.stimuli.name, *rest], options | more)
 
     @property
     def model(self) -> Model:
@@ -132,6 +127,11 @@ class Study(Spec):
     def on(self, stimuli: Design) -> Self:
         """The same network on other stimuli."""
         return self if stimuli == self.stimuli else self.replace(stimuli=stimuli, saved="")
+
+    def with_network(self, network: str) -> Self:
+        """The same stimuli in another network, with all its layers unless they are the same."""
+        alike = model_named(network).architecture.names == self.model.architecture.names
+        return self.replace(network=network, saved="", layers=self.layers if alike else ())
 
     def restyled(self, **changes: object) -> Self:
         return self.on(self.stimuli.replace(**changes))

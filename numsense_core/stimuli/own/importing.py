@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from numsense_core.errors import InputError
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.stimuli.own.audit import Audit, Problem, audit, find_table
@@ -41,7 +43,9 @@ def import_stimuli(
         assert leave_out
         leave_out(problem)
     kept = keep_usable(folder.resolve().name, checked)
-    design = Imported(set=kept.id, target=target or likely_target(kept), confounds=confounds)
+    design = Imported(
+        set=kept.id, target=target or likely_target(kept.table, kept.labelled), confounds=confounds
+    )
     design.draw()
     return design
 
@@ -52,6 +56,6 @@ def keep_usable(title: str, checked: Audit) -> KeptSet:
     return keep(title, table, checked.labelled, checked.images, checked.pixels)
 
 
-def likely_target(kept: KeptSet) -> str:
-    names = ("numerosity", "value", "number", "n", "count", *kept.labelled)
-    return next(name for name in names if name in kept.table)
+def likely_target(table: pd.DataFrame, labelled: Sequence[str]) -> str:
+    names = ("numerosity", "value", "number", "n", "count", *labelled)
+    return next(name for name in names if name in table)

@@ -1,0 +1,29 @@
+"""Networks whose units are known to code one thing."""
+
+import torch
+from torch import nn
+
+
+class Oracle(nn.Module):
+    """In layer 1, 4 units know the count and 60 only where the ink is. Layer 2 copies it."""
+
+    def forward(self, x):
+        ink = (x[0, 0] > x[0, 0, 0, 0]).float()
+        # A convex blob has one more pixel run than it has overlaps between runs.
+        starts = (ink[:, 1:] > ink[:, :-1]).sum()
+        both = ink[1:] * ink[:-1]
+        count = starts - (both[:, 1:] > both[:, :-1]).sum()
+        places = torch.sin(ink.nonzero().float().sum() * torch.arange(1, 61)) + 2
+        first = torch.cat([count.clamp(min=1).log().repeat(4) + 1, places])[None].relu()
+        return (first * 1).relu()
+
+
+class InkRatio(nn.Module):
+    """Units that see the ink on the left over the ink on the right, and a little of each row."""
+
+    def forward(self, x):
+        ink = x[:, :1] - x[:, :1, :1, :1]
+        ratio = ink[..., :112].sum((2, 3), keepdim=True) / (
+            ink[..., 112:].sum((2, 3), keepdim=True) + 50
+        )
+        return (ratio + 0.03 * ink.mean(3, keepdim=True)).relu()

@@ -1,0 +1,126 @@
+import threading
+import time
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from torch import nn
+
+from numsense_core import (
+    Lines,
+    Study,
+    Sweep,
+    Thresholds,
+    WholeNumbers,
+    ablation,
+    comparison,
+    readout,
+    replication,
+    run_study,
+    run_sweep,
+    stability,
+)
+from numsense_core.controls import behaviour
+from numsense_core.controls.sweep import kept_sweeps
+from numsense_core.networks.network import Network
+from numsense_core.runtime.store import store
+from tests.planted import InkRatio, Oracle
+from tests.reference import count_range
+
+
+def test_replication_is_perfect_on_the_same_images_and_matches_set_overlap_on_others(study):
+    assert (replication(study, study)["share"] == 1).all()
+    loose = Thresholds(target=0.05, confound=0.1)
+    first, second = (
+        set(run_study(s, loose).units("conv3", selective_only=True).index) for s in study.split()
+    )
+    row = replication(*study.split(), loose).iloc[-1]
+    assert (row.selective, row.again) == (len(first), len(first & second))
+    assert row.share > row.chance
+
+
+def test_stability_pools_the_seeds_images(study, plain_responses):
+    by_seed, by_images = stability(study, seeds=2)
+    assert by_seed["seed"].tolist() == [0, 0, 0, 1, 1, 1]
+    assert by_images["proportion"][0] == by_seed["proportion"].iloc[2]
+    pooled = np.vstack([plain_responses(each)["conv3"] for each in study.split()])
+    labels = pd.concat([study.draw().labels] * 2)
+    fewest, most = count_range(
+        pooled, labels["numerosity"], [labels["size"], labels["spacing"]], 0.1, 0.05
+    )
+    assert fewest <= round(by_images["proportion"][1] * pooled.shape[1]) <= most
+
+
+@pytest.fixture
+def oracle():
+    return Study(network=nn.Sequential(Oracle()), permutations=19)
+
+
+def test_a_readout_finds_planted_units_and_transfers(oracle):
+    table = readout(oracle, oracle.restyled(shape="square", seed=1)).set_index("source")
+    assert table.loc["layer2", ["accuracy", "unseen_magnitudes", "transfer"]].min() > 0.97
+    assert table.loc["pixels", "accuracy"] < 0.8
+    assert comparison(oracle).incongruent > 0.97
+
+
+def test_ablating_the_only_informative_units_destroys_the_readout(oracle):
+    outcome = ablation(
+        oracle, "layer1", picked_on=WholeNumbers(), thresholds=Thresholds(target=0.5)
+    )
+    assert (outcome.units, outcome.p) == (4, 0.05)
+    assert outcome.silenced < 0.65 < 0.97 < min(outcome.intact, *outcome.random)
+
+
+def test_a_simulated_observers_weber_fraction_is_recovered(study):
+    study = study.restyled(repeats=4)
+    target = np.log2(study.draw().labels["numerosity"].to_numpy())
+    found = behaviour.compare(
+        study, target + np.random.default_rng(0).normal(0, 0.4, 500), np.arange(500) % 5
+    )
+    assert found.weber == pytest.approx(0.4, abs=0.04)
+    assert found.weights[["size", "spacing"]].abs().max() < 0.1
+
+
+def test_a_fraction_readout_is_compared_with_its_erased_twin():
+    row = readout(Study(stimuli=Lines(), network=nn.Sequential(InkRatio()))).iloc[-1]
+    assert row.accuracy > row.erased
+    assert row.conflicting > 0.9
+    assert row.p_erased < 0.05
+
+
+def test_a_sweep_reports_a_failed_cell_and_skips_what_is_cached(monkeypatch):
+    sweep = Sweep(
+        networks="tiny", stimuli="whole,nonesuch", seeds="0-1", settings=[("permutations", "19")]
+    )
+    table = run_sweep(sweep)
+    assert table["error"].dropna().str.contains("no stimulus set").tolist() == [True, True]
+    assert table["proportion"].count() == 6
+    monkeypatch.setattr(Network, "responses", None)
+    assert run_sweep(sweep).equals(table)
+    np.testing.assert_allclose(kept_sweeps()[sweep]["proportion"], table["proportion"])
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_table():
+    from distributed import Client, LocalCluster
+
+    settings = [("layers", "conv5"), ("levels", "2"), ("permutations", "19")]
+    sweep = Sweep(networks="alexnet-untrained", seeds="0-3", settings=settings)
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        victim = next(iter(cluster.workers.values()))
+
+        def kill_midway():
+            while not client.processing().get(victim.worker_address):
+                time.sleep(0.05)
+            time.sleep(1)
+            psutil.Process(victim.pid).kill()
+
+        before, killer = victim.pid, threading.Thread(target=kill_midway, daemon=True)
+        killer.start()
+        remote = run_sweep(sweep, cluster.scheduler_address)
+        killer.join()
+        assert not psutil.pid_exists(before)
+    store().clear()
+    assert remote["error"].isna().all()
+    pd.testing.assert_frame_equal(remote, run_sweep(sweep))

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+
+from numsense_core import Nasr, Thresholds, population, run_study, unit_responses
+from numsense_core.networks.unit import Unit
+from numsense_core.neurons import finding, views
+from numsense_core.neurons.profile import Profile
+from tests.reference import r_squared
+
+
+def test_responses_equal_a_plain_pass_before_and_after_the_study_is_cached(study, plain_responses):
+    expected, unit = plain_responses(study)["conv3"], Unit(study.layer("conv3"), 2, 6, 8)
+    cold = unit_responses(study, "conv3:2:6:8")
+    run_study(study)
+    for found in (cold, unit_responses(study, unit)):
+        np.testing.assert_allclose(found, expected.reshape(125, 14, 14, 8)[:, 6, 8, 2], atol=1e-5)
+
+
+def test_the_verdict_agrees_with_the_study(study):
+    results, rng = run_study(study), np.random.default_rng(0)
+
+    def profile(unit):
+        return Profile(study, unit, unit_responses(study, unit), Thresholds())
+
+    ranked = finding.ranked(results, "conv3")
+    assert (
+        len(ranked)
+        == results.table.selective.iloc[-1]
+        == finding.places(ranked, (14, 14, 8))["units"].sum()
+    )
+    best = profile(Unit.numbered(study.layer("conv3"), ranked.index[0]))
+    assert best.verdict.startswith("Selective")
+    assert best.sensitivities.r2[0] == pytest.approx(
+        r_squared(best.responses[:, None], best.table["numerosity"])[0], abs=1e-5
+    )
+    assert best.explained == pytest.approx(ranked["r2_numerosity"].max(), abs=1e-5)
+    assert profile(finding.random_unit(results, "conv3", rng, selective=False)).verdict.startswith(
+        "Not selective"
+    )
+    assert "never varies" in profile(Unit(study.layer("conv1"), 0, 0, 0)).verdict
+
+
+def test_the_probe_answers_as_the_network_does(study):
+    unit = Unit(study.layer("conv3"), 1, 7, 7)
+    image, response = views.probe(study, unit, count=12, size=1, spacing=0.3, seed=0)
+    assert response == pytest.approx(
+        study.load().responses(image, [unit.layer])["conv3"][unit.number], abs=1e-5
+    )
+
+
+def test_population_curves_come_from_fresh_images(study, plain_responses):
+    found = population(study, "conv3")
+    picked = run_study(study).units("conv3", selective_only=True)
+    fresh, group = plain_responses(study.split()[1])["conv3"], picked["preferred"].mode()[0]
+    means = fresh.reshape(5, 25, -1).mean(1)[:, picked.index[picked["preferred"] == group]]
+    means = means[:, np.ptp(means, axis=0) > 0]
+    curve = ((means - means.min(0)) / np.ptp(means, axis=0)).mean(1)
+    np.testing.assert_allclose(
+        found.curves.query("preferred == @group")["response"],
+        (curve - curve.min()) / np.ptp(curve),
+        atol=1e-3,
+    )
+    assert found.preferences["units"].sum() == len(picked)
+
+
+def test_nasrs_design_picks_units_by_anova(study):
+    found = population(study.on(Nasr(repeats=3)), "conv3")
+    assert len(found.preferences) == 16
+    assert set(found.fits["scale"]) == {"linear", "log"}
+    assert "log axis" in found.finding

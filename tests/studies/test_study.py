@@ -1,0 +1,165 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from torch import nn
+
+from numsense_core import (
+    InputError,
+    Lines,
+    SideBySide,
+    Study,
+    Thresholds,
+    permutation_test,
+    ratio_test,
+    run_study,
+)
+from numsense_core.networks.network import Network
+from numsense_core.runtime.store import Store
+from numsense_core.studies import entries, findings
+from numsense_core.studies.entries import Entries
+from numsense_core.studies.ratio_test import dissociability
+from numsense_core.studies.recording import Recording, Scratch
+from numsense_core.studies.study_job import StudyJob
+from tests.planted import InkRatio
+from tests.reference import count_range
+
+
+@pytest.mark.parametrize("relu", [True, False])
+@pytest.mark.parametrize("limits", [(0.1, 0.05), (0.05, 1), (0.083, 0.037)])
+def test_counts_match_float64_on_a_plain_forward_pass(study, plain_responses, relu, limits):
+    study = study.replace(relu=relu)
+    table = run_study(study, Thresholds(target=limits[0], confound=limits[1])).table.set_index(
+        "layer"
+    )
+    labels = study.draw().labels
+    for name, responses in plain_responses(study).items():
+        fewest, most = count_range(
+            responses, labels["numerosity"], [labels["size"], labels["spacing"]], *limits
+        )
+        assert 0 < fewest <= table.selective[name] <= most
+        assert table.constant[name] == (np.ptp(responses, axis=0) == 0).sum()
+        assert table.proportion[name] == table.selective[name] / responses.shape[1]
+
+
+def test_the_study_runs_the_public_permutation_test(study, plain_responses):
+    found, labels = run_study(study).tests["conv3"], study.draw().labels
+    expected = permutation_test(
+        plain_responses(study)["conv3"],
+        labels["numerosity"],
+        labels[["size", "spacing"]],
+        permutations=99,
+    )
+    assert (found.observed, found.null.tolist()) == (expected.observed, expected.null.tolist())
+
+
+@given(st.integers(0, 99), st.sampled_from([0, 500, 10**9]), st.sampled_from([7, 1000, 2**16]))
+def test_a_recording_is_exact_whatever_its_tiles_and_memory(cache, seed, memory, width):
+    cache.mkdir(exist_ok=True)
+    rng, units = np.random.default_rng(seed), 70_000 if width > 7 else 50
+    responses = (
+        rng.normal(size=units) + rng.normal(size=(6, units)) * (rng.random((6, units)) < 0.2)
+    ).astype("f4")
+    recording = Recording(responses[0], width, Scratch(memory))
+    for row in responses[1:]:
+        recording.add(row)
+    order = rng.permutation(units)
+    for held in (recording, Recording.from_arrays(recording.to_arrays())):
+        assert (held.of_units(order) == responses[:, order]).all()
+
+
+def test_thresholds_layers_and_the_printed_preset_need_no_new_pass(study, monkeypatch):
+    run_study(study)
+    monkeypatch.setattr(Network, "responses", None)
+    assert StudyJob(study=study).is_done()
+    assert len(run_study(study, Thresholds(target=0.2, confound=0.1), layers="CONV3").table) == 1
+    assert run_study(study, Thresholds(target=0.123)).complete
+    printed = run_study(study, Thresholds.as_printed())
+    assert not printed.table["selective"].any()
+    assert "pure noise" in findings.why_empty(printed)
+
+
+def test_anything_that_matters_misses_the_cache(study):
+    variants = [
+        study,
+        study.replace(relu=False),
+        study.replace(network="alexnet-untrained"),
+        study.replace(network="alexnet-untrained-1"),
+    ]
+    variants += [
+        study.restyled(**change)
+        for change in ({"seed": 1}, {"colour": "#fffffe"}, {"sizes": "0.2,1.0001"})
+    ]
+    assert len({Entries(variant).source for variant in variants}) == len(variants)
+    run_study(study)
+    assert not StudyJob(study=study.replace(permutations=100)).is_done()
+
+
+def test_results_arrive_in_the_order_that_a_reader_wants_them(study, monkeypatch):
+    order, put = [], Store.put
+    monkeypatch.setattr(
+        Store,
+        "put",
+        lambda self, key, arrays: (order.append(key.split("/")[1:3]), put(self, key, arrays)),
+    )
+    run_study(study)
+    shown = [entry for entry in order if entry[0] in ("summary", "null")]
+    assert [kind for kind, _ in shown[:3]] == ["summary"] * 3
+    assert shown[3] == ["null", "conv3"]
+
+
+def test_truncated_entries_are_recomputed(study, cache):
+    expected = run_study(study, Thresholds(target=0.123)).table
+    for path in cache.rglob("*.val"):
+        path.write_bytes(path.read_bytes()[:999])
+    entries._small.cache_clear()
+    entries._large.cache_clear()
+    assert run_study(study, Thresholds(target=0.123)).table.equals(expected)
+
+
+def test_an_interrupted_study_carries_on(study):
+    def interrupt(stage, done):
+        if stage.startswith("Shuffling") and done > 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_study(study, progress=interrupt)
+    stages = set()
+    assert run_study(study, progress=lambda stage, done: stages.add(stage.split()[0])).complete
+    assert stages == {"Shuffling"}
+
+
+def test_a_network_that_sees_nothing_has_no_selective_unit():
+    blind = nn.Sequential(nn.Conv2d(3, 2, 16, 16), nn.ReLU())
+    nn.init.zeros_(blind[0].weight)
+    row = run_study(network=blind, permutations=9).table.iloc[0]
+    assert (row.constant, row.selective, row.p) == (row.units, 0, 1)
+
+
+def test_a_request_that_cannot_fit_is_refused_naming_what_to_reduce():
+    with pytest.raises(InputError, match="fewer or deeper layers, or at most 442 images"):
+        Study().restyled(repeats=10).check()
+    Study(layers="conv11,conv12,conv13").restyled(repeats=10).check()
+
+
+def test_constant_confounds_are_named_as_untested(study):
+    results = run_study(study.on(SideBySide()))
+    assert (
+        "Held constant by design, and so not tested: size ratio and spacing ratio"
+        in findings.criterion(results)
+    )
+    assert dissociability(results.study, "conv3").ideal == pytest.approx(
+        {"numerator": 0.56, "denominator": 0}, abs=0.005
+    )
+
+
+def test_a_ratio_code_passes_the_ratio_test_and_fails_it_without_denominators():
+    study = Study(stimuli=Lines(), network=nn.Sequential(InkRatio()), permutations=99)
+    erased = study.restyled(denominator_erased=True)
+    assert ratio_test(study).p[0] == 0.01
+    assert ratio_test(erased).p[0] > 0.05
+
+
+def test_the_ratio_test_needs_recurring_numerators(study):
+    with pytest.raises(InputError, match="numerators that recur"):
+        ratio_test(study.on(SideBySide(factors="7,11,13")))
