@@ -1,0 +1,1 @@
+"""What the pages share. With pages/, this is the only importer of Streamlit."""

@@ -1,0 +1,209 @@
+"""The parts of the pages about counting classifiers."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from numsense_core.charts import counting as charts
+from numsense_core.charts.neurons import PICK
+from numsense_core.counting import shelf, tables
+from numsense_core.counting.image_sets import ImageSet
+from numsense_core.counting.published import DIAGONALS, SOURCE
+from numsense_core.counting.recipe import LEARNERS, Recipe
+from numsense_core.counting.styles import Style
+from numsense_core.counting.trial import Test, Trial
+from numsense_core.dashboard import display, jobs, state
+from numsense_core.spec import command_line
+from numsense_core.stimuli.export import data_url, png
+from numsense_core.stimuli.shapes import SHAPES
+
+SHOWN_IMAGES = 8
+
+
+def learner_controls() -> dict[str, Any]:
+    """Settings for a ``Recipe``."""
+    titles = {name: learner.title for name, learner in LEARNERS.items()}
+    why = (
+        "The compact network is not the paper's: it trains in a minute, where AlexNet takes 30 "
+        "or more on a CPU."
+    )
+    settings = {"network": state.choice("Network", "learner", titles, widget=st.radio, help=why)}
+    with st.expander("Training settings"):
+        settings["seed"] = state.choice("Seed", "training_seed", range(10))
+        lengths = {0: "As many as it needs"} | {
+            epochs: str(epochs) for epochs in (1, 2, 5, 10, 20, 40)
+        }
+        return settings | {"epochs": state.choice("Epochs", "epochs", lengths) or None}
+
+
+def style_controls() -> Style:
+    """The look of the playground's images."""
+    names = [name for name in Style.model_fields if f"item_{name}" in state.params()]
+    now = dict(Style()) | {
+        name: Style.read_setting(name, state.params()[f"item_{name}"]) for name in names
+    }
+
+    def show(widget: Any, label: str, name: str, **options: Any) -> None:
+        state.bound(widget, label, f"item_{name}", now[name], getattr(Style(), name), **options)
+
+    show(st.selectbox, "Shape", "shape", options=list(SHAPES), format_func=str.capitalize)
+    show(st.slider, "Size", "scale", min_value=0.5, max_value=1.5, step=0.1)
+    show(st.toggle, "Outlines", "outline")
+    with st.container(horizontal=True):
+        show(st.color_picker, "Items", "colour")
+        show(st.color_picker, "Background", "background")
+    st.divider()
+    return Style(**now)
+
+
+def siblings(recipe: Recipe) -> list[Recipe]:
+    """The shelved classifiers that differ from this one only in their styles, and then itself."""
+    shelved = [saved.recipe for saved in shelf.classifiers() if saved.recipe.task == recipe.task]
+    others = [
+        each for each in shelved if each != recipe and each.replace(styles=recipe.styles) == recipe
+    ]
+    return [*sorted(others, key=lambda each: len(each.styles)), recipe]
+
+
+def follow_training(slot: str, trials: list[Trial]) -> bool:
+    """As ``jobs.follow``, with the learning curve as it grows. AlexNet waits to be asked for."""
+    trial = next((trial for trial in trials if not trial.is_done()), None)
+    if trial is None:
+        return jobs.follow(slot, [])
+    asked, recipe = st.session_state.setdefault("asked", set()), trial.recipe
+    running = trial in {ticket.job for ticket in jobs.board().tickets()}
+    if recipe.network != "compact" and not (trial.trained or running or recipe in asked):
+        jobs.follow(slot, [])
+        st.info(
+            "AlexNet takes half an hour to an hour on two cores. You can leave and come back; it "
+            "resumes if stopped."
+        )
+        st.button("Train AlexNet", type="primary", on_click=asked.add, args=(recipe,))
+        return False
+
+    def news() -> object:
+        return len(shelf.history_so_far(recipe)), sum(
+            bool(trial.answers(test)) for test in trial.tests
+        )
+
+    jobs.follow(slot, trials, news=news)
+    if not trial.trained:
+        training = recipe.training_set()
+        display.gallery(list(training.stack(range(6))), across=8)
+        learning_curve(recipe)
+    return False
+
+
+def learning_curve(recipe: Recipe) -> None:
+    if history := shelf.history_so_far(recipe):
+        table = pd.DataFrame(history)
+        display.chart(charts.learning_curve(table, recipe.epoch_count), "learning-curve", table)
+
+
+def generalisation(trial: Trial, table: pd.DataFrame) -> Test:
+    """The table, a row per test set. Returns the test whose row is open."""
+    tests = {test.name: test for test in trial.tests if test.name in set(table["test_set"])}
+    intervals = [f"{row.low:.1%} to {row.high:.1%}" for row in table.itertuples()]
+    samples = [_strip(test.images(trial.recipe)) for test in tests.values()]
+    shown = table.drop(columns=["low", "high"])
+    shown.insert(1, "samples", samples)
+    shown.insert(3, "interval", intervals)
+    shares = {"accuracy": "Accuracy", "adjacent": "Pairs 3:4 to 7:8", "published": "Published"}
+    config = display.percentages(shares | tables.observer_names(trial.recipe.task)) | {
+        "test_set": "Test set",
+        "samples": st.column_config.ImageColumn("Images", width=170),
+        "interval": "95% interval",
+        "bias": st.column_config.NumberColumn(
+            "Over or under", format="%+.2f", help="Mean of perceived less true count"
+        ),
+        "weber": st.column_config.NumberColumn("Weber fraction", format="%.3f"),
+    }
+
+    def row_picked() -> None:
+        if cells := st.session_state["tests"].selection.cells:
+            state.update(test=list(tests)[cells[0][0]])
+
+    display.table(
+        shown,
+        "generalisation",
+        table,
+        column_config=config,
+        row_height=56,
+        placeholder="–",
+        key="tests",
+        on_select=row_picked,
+        selection_mode="single-cell",
+    )
+    compared = "the pairs 3:4 to 7:8" if trial.recipe.task == "compare" else "all counts"
+    display.caption(
+        f"Published: AlexNet in {SOURCE}, over {compared}, where every cell is certain. The last "
+        "three columns are simple observers, taught on the same images."
+    )
+    worst = table.sort_values("accuracy")["test_set"].iloc[0]
+    return tests[state.choice("Open a row", "test", tests.keys(), worst, st.pills, required=True)]
+
+
+def confusion(images: ImageSet, answers: np.ndarray, name: str) -> None:
+    """The matrix, and the images in the cell that was clicked, or else in the worst."""
+    table = tables.confusion(images, answers)
+    row_name, column_name, value = table.columns
+    left, right = st.columns(2, gap="medium")
+    with left:
+        event = display.chart(
+            charts.confusion(table, clickable=True),
+            f"confusion-{name}",
+            table,
+            key=f"cell {name}",
+            on_select="rerun",
+        )
+    mistakes = (
+        1 - table[value]
+        if images.task == "compare"
+        else table[value] * (table[row_name] != table[column_name])
+    )
+    cell = (event.selection[PICK] or [table.loc[mistakes.idxmax()]])[0]
+    row, column = int(cell[row_name]), int(cell[column_name])
+    found = tables.in_cell(images, answers, row, column)
+    with right:
+        what = (
+            f"{row} on the left and {column} on the right, mistakes first"
+            if images.task == "compare"
+            else f"{row} seen as {column}"
+        )
+        st.markdown(f"**{len(found):,} images of {what}**")
+        display.gallery([images[index] for index in found[:SHOWN_IMAGES]], across=4)
+        st.caption("Click any cell to see its images.")
+
+
+def published_diagonal(trial: Trial, test: Test) -> None:
+    if cells := DIAGONALS.get((trial.recipe.task, test.name)):
+        listed = ", ".join("unknown" if np.isnan(cell) else f"{cell:.2f}" for cell in cells)
+        display.caption(f"Published diagonal, for counts 1 to 6: {listed}.")
+
+
+def closing(recipe: Recipe, experiments: tuple[int, ...]) -> None:
+    """The way into a study of the classifier, its file and its commands."""
+    if shelf.find(path := shelf.finished_path(recipe)):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            state.link(
+                "number_sense",
+                "Did learning to count create number neurons?",
+                settings={"network": recipe.name},
+            )
+            display.download("Save the classifier", path.name, path.read_bytes)
+    options = recipe.options() | (
+        {"images": str(recipe.images)} if recipe.task == "compare" else {}
+    )
+    options.pop("task", None)
+    display.command(
+        "\n".join(command_line(["counting"], {"experiment": n, **options}) for n in experiments)
+    )
+
+
+@lru_cache(maxsize=64)
+def _strip(images: ImageSet) -> str:
+    framed = np.pad(images.stack([1, 3, 5]), ((0, 0), (1, 1), (1, 1), (0, 0)), constant_values=128)
+    return data_url(png(np.hstack(list(framed))))

@@ -1,0 +1,88 @@
+"""Findings, charts, tables and images, each with its downloads."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from numsense_core.stimuli.export import png
+from numsense_core.text import as_csv, plain
+
+
+def finding(sentence: str) -> None:
+    with st.container(border=True):
+        st.markdown(f"##### {plain(sentence)}", anchors=False)
+
+
+def caption(text: str) -> None:
+    st.caption(plain(text))
+
+
+def download(label: str, name: str, content: Callable[[], str | bytes], **options: Any) -> None:
+    """The content is made only when the button is pressed."""
+    look: dict[str, Any] = {
+        "type": "tertiary",
+        "icon": ":material/download:",
+        "key": f"download {name}",
+    } | options
+    st.download_button(label, content, name, on_click="ignore", **look)
+
+
+def chart(figure: Any, name: str, data: pd.DataFrame | None = None, **options: Any) -> Any:
+    """Returns the selection, if the options ask for one."""
+    # Validating against Vega-Lite's schema would take longer than the rest of a redraw.
+    shown = st.vega_lite_chart(spec=figure.to_dict(validate=False), width="stretch", **options)
+
+    def picture(kind: str) -> str | bytes:
+        from numsense_core.exchange import pictures
+
+        return pictures.as_svg(figure) if kind == "svg" else pictures.as_png(figure)
+
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        download("SVG", f"{name}.svg", lambda: picture("svg"))
+        download("PNG", f"{name}.png", lambda: picture("png"))
+        if data is not None:
+            download("CSV", f"{name}.csv", lambda: as_csv(data))
+    return shown
+
+
+def table(shown: pd.DataFrame, name: str, data: pd.DataFrame | None = None, **options: Any) -> Any:
+    """``data`` is what the download holds, if not the table as shown."""
+    fits: dict[str, Any] = {"height": "content"} if len(shown) <= 20 else {}
+    selection = st.dataframe(shown, hide_index=True, **fits | options)
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        download("CSV", f"{name}.csv", lambda: as_csv(shown if data is None else data))
+    return selection
+
+
+def percentages(titles: dict[str, str], step: float = 0.001) -> dict[str, Any]:
+    """Column settings for shares."""
+    return {
+        name: st.column_config.NumberColumn(title, format="percent", step=step)
+        for name, title in titles.items()
+    }
+
+
+def picture(image: np.ndarray, text: str | None = None, width: Any = "stretch") -> None:
+    # Enlarging by whole pixels keeps a small image crisp.
+    zoom = max(1, 256 // len(image))
+    sharp = image.repeat(zoom, 0).repeat(zoom, 1)
+    st.image(png(sharp), text and plain(text), width, output_format="PNG", alt=text or "A stimulus")
+
+
+def gallery(
+    images: Sequence[np.ndarray], captions: Sequence[str] | None = None, across: int = 5
+) -> None:
+    for start in range(0, len(images), across):
+        for index, column in enumerate(
+            st.columns(across, gap="xsmall")[: len(images) - start], start
+        ):
+            with column:
+                picture(images[index], captions[index] if captions else None)
+
+
+def command(line: str) -> None:
+    st.caption("To reproduce this from the command line:")
+    st.code(line, "bash", wrap_lines=True)

@@ -1,0 +1,170 @@
+"""The settings, which live in the URL and follow the visitor from page to page."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from numsense_core.dashboard.navigation import in_classroom, path
+from numsense_core.errors import InputError
+from numsense_core.spec import as_text
+from numsense_core.stats.thresholds import STOPS, Thresholds
+from numsense_core.stimuli.catalogue import Imported, design_type
+from numsense_core.studies.models import model_titles
+from numsense_core.studies.study import Study
+
+Params = dict[str, str]
+_STUDY_KEYS = ("network", "layers", "relu", "permutations", "saved")
+
+
+def params() -> Params:
+    return st.session_state.setdefault("params", {})
+
+
+def read_url() -> None:
+    """Take a URL that the visitor brought. The menu leaves it empty, and then it is refilled."""
+    url = st.query_params.to_dict()
+    if url and url != st.session_state.get("url"):
+        st.session_state["params"] = url
+    if url != params():
+        st.query_params.from_dict(params())
+    st.session_state["url"] = dict(params())
+
+
+def update(**changes: object) -> None:
+    """For callbacks. ``None`` restores a default."""
+    for name, value in changes.items():
+        if value is None:
+            params().pop(name, None)
+        else:
+            params()[name] = as_text(tuple(value) if isinstance(value, list) else value)
+    # The URL is about to be rewritten, so what it holds now is not news.
+    st.session_state["url"] = st.query_params.to_dict()
+
+
+def reset() -> None:
+    update(**dict.fromkeys(params()))
+
+
+def bound(
+    widget: Callable[..., Any],
+    label: str,
+    name: str,
+    value: Any,
+    default: Any,
+    also: Mapping[str, object] | None = None,
+    **options: Any,
+) -> Any:
+    """A widget that shows ``value``, and writes a change to the setting ``name`` (and ``also``)."""
+    key = f"widget {name}"
+
+    def changed() -> None:
+        new = st.session_state[key]
+        update(**{**(also or {}), name: None if new == default else new})
+
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    widget(label, key=key, on_change=changed, **options)
+    return value
+
+
+def choice(
+    label: str,
+    name: str,
+    titles: Mapping[Any, str] | Iterable[Any],
+    default: Any = None,
+    widget: Callable[..., Any] | None = None,
+    **options: Any,
+) -> Any:
+    """One of some options, by default the first. A value that is not on offer gives way."""
+    names = dict(titles) if isinstance(titles, Mapping) else {key: str(key) for key in titles}
+    default = default if default in names else next(iter(names))
+    value = {as_text(key): key for key in names}.get(params().get(name, ""), default)
+    shown: dict[str, Any] = {"options": list(names), "format_func": names.__getitem__}
+    return bound(widget or st.selectbox, label, name, value, default, **shown, **options)
+
+
+def choices(
+    label: str,
+    name: str,
+    titles: Mapping[str, str] | Iterable[str],
+    default: list[str],
+    **options: Any,
+) -> list[str]:
+    """Several of some options; with none, the default."""
+    names = dict(titles) if isinstance(titles, Mapping) else {key: key for key in titles}
+    value = [
+        key for key in dict.fromkeys(params().get(name, "").split(",")) if key in names
+    ] or default
+    shown: dict[str, Any] = {"options": list(names), "format_func": names.__getitem__}
+    return bound(st.multiselect, label, name, value, default, **shown, **options)
+
+
+def switch(label: str, name: str, **options: Any) -> bool:
+    return bound(st.toggle, label, name, params().get(name) == "true", False, **options)
+
+
+def view(name: str, titles: Iterable[str]) -> str:
+    """Tabs of which only the open one is computed."""
+    return choice(
+        "View",
+        name,
+        titles,
+        widget=st.segmented_control,
+        required=True,
+        label_visibility="collapsed",
+    )
+
+
+def study(stimuli: str | None = None, given: Params | None = None) -> Study:
+    """The study that the settings describe. Each design takes the settings that it knows."""
+    given = params() if given is None else given
+    name = stimuli or given.get("stimuli", "whole")
+    keys = [*design_type(name).model_fields, *_STUDY_KEYS]
+    settings = {key: given[key] for key in keys if key in given}
+    if name != given.get("stimuli", "whole"):
+        settings.pop("saved", None)
+    # A network's name can hold a path, and a visitor must not choose one.
+    if "saved" not in settings and settings.get("network", "vgg16") not in model_titles():
+        raise InputError("That network is not on offer here. Choose one from the list.")
+    found = Study.from_settings(name, settings)
+    if in_classroom() and (found.saved or isinstance(found.stimuli, Imported)):
+        raise InputError("Uploads are hidden in a classroom. Choose one of the built-in sets.")
+    return found
+
+
+def thresholds(given: Params | None = None) -> Thresholds:
+    given = params() if given is None else given
+    if given.get("as_printed") == "true":
+        return Thresholds.as_printed()
+    names = {"threshold": "target", "confound_threshold": "confound"}
+    found = Thresholds(**{names[key]: given[key] for key in names if key in given})
+    if not found.on_stops:
+        raise InputError(
+            f"The dashboard's thresholds are {as_text(STOPS.targets)} for the target and "
+            f"{as_text(STOPS.confounds)} for confounds. The command line takes any other."
+        )
+    return found
+
+
+def describe(chosen: Study, limits: Thresholds | None = None) -> Params:
+    """The settings that lead to this study."""
+    found = {"saved": chosen.saved} if chosen.saved else chosen.settings()
+    found["stimuli"] = chosen.stimuli.name
+    if limits and limits.free_shuffle:
+        found["as_printed"] = "true"
+    elif limits:
+        found |= {"threshold": str(limits.target), "confound_threshold": str(limits.confound)}
+    return found
+
+
+def link(
+    page: str,
+    label: str,
+    icon: str = "arrow_forward",
+    settings: Params | None = None,
+    **changes: str,
+) -> None:
+    """A link to a page that carries the current settings along, or others."""
+    query = (params() if settings is None else settings) | changes
+    st.page_link(path(page), label=label, icon=f":material/{icon}:", query_params=query)

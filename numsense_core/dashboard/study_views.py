@@ -1,0 +1,188 @@
+"""The parts of a selectivity study's page."""
+
+import io
+from collections.abc import Sequence
+from urllib.parse import parse_qsl, urlencode
+
+import pandas as pd
+import streamlit as st
+
+from numsense_core.charts import selectivity as charts
+from numsense_core.charts.style import feature_colours
+from numsense_core.dashboard import display, jobs, state
+from numsense_core.stats.thresholds import Thresholds
+from numsense_core.studies import findings
+from numsense_core.studies.published import SOURCE, published
+from numsense_core.studies.results import Results
+from numsense_core.studies.study import Study
+from numsense_core.studies.study_job import StudyJob
+from numsense_core.studies.tables import readable, readable_published
+from numsense_core.text import plain
+
+MOST_PINS = 4
+
+
+def follow_studies(wanted: Sequence[tuple[Study, Thresholds]]) -> list[Results]:
+    """What there is so far of each study, while the first unfinished one is computed."""
+    results = [Results(study, thresholds) for study, thresholds in wanted]
+    waiting = next((found for found in results if not found.complete), None)
+
+    def news() -> object:
+        now = Results(waiting.study, waiting.thresholds) if waiting else None
+        return now and (now.measured, len(now.tests))
+
+    with st.container():  # Always there, so that what follows keeps its place and is not redrawn.
+        jobs.follow(
+            "study", [StudyJob(study=(waiting or results[0]).study)], enough=not waiting, news=news
+        )
+    return results
+
+
+def or_previous(results: Results, page: str) -> Results | None:
+    """The results, or while they have nothing to show, the last ones that had."""
+    key = f"previous {page}"
+    if results.measured:
+        st.session_state[key] = results.study
+        return results
+    if (
+        key in st.session_state
+        and (previous := Results(st.session_state[key], results.thresholds)).measured
+    ):
+        st.warning(
+            f"Previous result, for {plain(previous.study.label)}. The new one will replace it.",
+            icon=":material/history:",
+        )
+        return previous
+    return None
+
+
+def samples(study: Study, count: int = 5, across: int | None = None) -> None:
+    """Stimuli from across the target's range."""
+    stimuli = study.draw()
+    order = stimuli.labels.sort_values(stimuli.roles.target, kind="stable").index
+    chosen = [order[int((n + 0.5) * len(order) / count)] for n in range(count)]
+    display.gallery(
+        [stimuli[index] for index in chosen],
+        [name_of(study, index) for index in chosen],
+        across or count,
+    )
+
+
+def name_of(study: Study, index: int) -> str:
+    labels, target = study.draw().labels, study.stimuli.roles.target
+    if {"numerator", "denominator"} <= set(labels):
+        return f"{labels['numerator'][index]}/{labels['denominator'][index]}"
+    level = labels[target][index]
+    return level if isinstance(level, str) else f"{level:.4g}"
+
+
+def pinned() -> list[tuple[Study, Thresholds]]:
+    queries = [dict(parse_qsl(pin)) for pin in state.params().get("pins", "").split("|") if pin]
+    return [(state.study(given=query), state.thresholds(query)) for query in queries[:MOST_PINS]]
+
+
+def pin_buttons(results: Results) -> None:
+    pins = [pin for pin in state.params().get("pins", "").split("|") if pin]
+    this = urlencode(state.describe(results.study, results.thresholds))
+    name = results.study.stimuli.name
+    with st.container(horizontal=True, vertical_alignment="center"):
+        why = "Keep this curve on the chart while you change the settings."
+        change = {"pins": "|".join([*pins, this][-MOST_PINS:])}
+        st.button(
+            "Pin this result",
+            f"pin {name}",
+            icon=":material/keep:",
+            help=why,
+            disabled=this in pins,
+            on_click=state.update,
+            kwargs=change,
+        )
+        if pins:
+            st.button("Clear pins", f"unpin {name}", on_click=state.update, kwargs={"pins": None})
+        state.link(
+            "neuron",
+            "Inspect these units",
+            settings=state.describe(results.study, results.thresholds),
+        )
+
+
+def by_layer(results: Results, others: Sequence[Results] = (), name: str = "proportions") -> None:
+    """The paper's Figures 3 and 4, with other results overlaid."""
+    tables = {results.study.label: results.table}
+    for other in (other for other in others if other.measured):
+        limits = other.thresholds
+        suffix = (
+            "" if limits == results.thresholds else f" at {limits.target:g}, {limits.confound:g}"
+        )
+        tables.setdefault(other.study.label + suffix, other.table)
+    if not any(table["selective"].any() for table in tables.values()):
+        st.info(plain(findings.why_empty(results)), icon=":material/help:")
+        return
+    data = pd.concat(tables, names=["study"]).reset_index("study")
+    display.chart(charts.proportions(tables, published(results.study)), name, data)
+
+
+def histograms(results: Results, name: str = "") -> None:
+    names, roles = [layer.name for layer in results.layers], results.study.stimuli.roles
+    ends = list(dict.fromkeys([names[0], names[-1]]))
+    chosen = state.choices("Layers", f"histograms{name}", names, ends)
+    for start in range(0, len(chosen), 2):
+        for column, layer in zip(st.columns(2), chosen[start : start + 2], strict=False):
+            with column:
+                st.markdown(f"**{layer}**")
+                table = results.histograms(layer)
+                display.chart(
+                    charts.histograms(table, feature_colours(roles.features)),
+                    f"histograms{name}-{layer}",
+                    table,
+                )
+    st.caption("R² is the share of a unit's variation, across the images, that a feature explains.")
+
+
+def against_confounds(results: Results, layer: str, name: str = "") -> None:
+    roles, limits = results.study.stimuli.roles, results.thresholds
+    if not roles.confounds:
+        st.info(plain(findings.criterion(results)), icon=":material/lock:")
+        return
+    table = results.density(layer)
+    display.chart(
+        charts.density(
+            table, roles.target, "the largest confound", (limits.confound, limits.target)
+        ),
+        f"density{name}",
+        table,
+    )
+    st.caption(f"Every unit of {layer} that varies. The selective ones lie in the red box.")
+
+
+def tables(results: Results, name: str = "") -> None:
+    display.table(readable(results.table), f"study{name}", results.table)
+    display.caption(findings.analysis(results))
+    if not (paper := readable_published(results.study)).empty:
+        st.markdown(f"**Published** by {plain(SOURCE)}, for their stimuli and thresholds")
+        display.table(paper, f"published{name}", published(results.study))
+
+
+def exports(results: Results, name: str = "") -> None:
+    """The command that reproduces the study, and the study as files."""
+
+    def report() -> str:
+        from numsense_core.exchange.report import report
+
+        return report(results)
+
+    def written(kind: str) -> bytes:
+        from numsense_core.exchange import saving, units
+
+        buffer = io.BytesIO()
+        (units.write_units if kind == "units" else saving.save_study)(results, buffer)
+        return buffer.getvalue()
+
+    display.command(results.study.command(thresholds=results.thresholds))
+    if results.complete:
+        with st.container(horizontal=True):
+            display.download("Report (HTML)", f"report{name}.html", report)
+            display.download(
+                "Every unit (Parquet)", f"units{name}.parquet", lambda: written("units")
+            )
+            display.download("Save the study", f"study{name}.numsense", lambda: written("study"))

@@ -1,0 +1,162 @@
+"""The ways to look at one unit."""
+
+import streamlit as st
+
+from numsense_core.charts import neurons as charts
+from numsense_core.charts.style import feature_colours
+from numsense_core.dashboard import display, jobs
+from numsense_core.dashboard.other_stimuli import other_stimuli
+from numsense_core.dashboard.study_views import name_of
+from numsense_core.errors import NumsenseError
+from numsense_core.networks.unit import Unit
+from numsense_core.neurons import views
+from numsense_core.neurons.profile import Profile, agreement
+from numsense_core.neurons.responses import quick_responses, responses_job
+from numsense_core.stats.thresholds import Thresholds
+from numsense_core.stimuli.fractions import Fractions
+from numsense_core.studies.study import Study
+from numsense_core.text import plain
+
+EXTREMES = 5
+
+
+def profile_of(study: Study, unit: Unit, thresholds: Thresholds, slot: str) -> Profile | None:
+    """``None`` while a job records the responses."""
+    responses = quick_responses(study, unit)
+    jobs.follow(slot, [responses_job(study, unit)] if responses is None else [])
+    return None if responses is None else Profile(study, unit, responses, thresholds)
+
+
+def tuning(profile: Profile) -> None:
+    study, roles = profile.study, profile.study.stimuli.roles
+    colours = feature_colours(roles.features)
+
+    def curve(feature: str) -> None:
+        table = profile.tuning(feature)
+        display.chart(
+            charts.tuning({"": table}, feature, colours[feature]), f"tuning-{feature}", table
+        )
+
+    left, right = st.columns([3, 2])
+    with left:
+        st.markdown("**Tuning curve**: every image, with means and standard errors")
+        curve(roles.target)
+    with right:
+        st.markdown("**What explains its responses**")
+        display.chart(
+            charts.sensitivities(profile.sensitivities, colours),
+            "unit-sensitivities",
+            profile.sensitivities,
+        )
+
+    field, stimuli = views.receptive_field(study, profile.unit), study.draw()
+    for column, word, chosen in zip(
+        st.columns(2, gap="medium"), ("most", "least"), profile.extremes(EXTREMES), strict=True
+    ):
+        with column:
+            st.markdown(f"**Images that drive it {word}**")
+            captions = [
+                f"{name_of(study, index)} → {profile.responses[index]:.3g}" for index in chosen
+            ]
+            display.gallery([views.framed(stimuli[index], field) for index in chosen], captions)
+    st.caption(
+        "Label → response. The frame is the receptive field, all that the unit can see: "
+        f"{len(field[1])} × {len(field[0])} px."
+    )
+
+    for column, feature in zip(
+        st.columns(max(2, len(roles.confounds))), roles.confounds, strict=False
+    ):
+        with column:
+            curve(feature)
+    if isinstance(study.stimuli, Fractions):
+        st.markdown("**Value against magnitude**: a unit that codes the value has level rows")
+        display.chart(charts.value_by_magnitude(profile.table), "value-by-magnitude", profile.table)
+
+
+def drivers(profile: Profile) -> None:
+    study, unit = profile.study, profile.unit
+    order = profile.extremes(len(profile.responses))[0]
+    index = st.selectbox(
+        "Image, from the one that drives it most",
+        order,
+        format_func=lambda i: (
+            f"{name_of(study, i)} → {profile.responses[i]:.3g} ({profile.table['file'][i]})"
+        ),
+    )
+    image, channel, pixels, preferred = st.columns(4)
+    with image:
+        display.picture(
+            views.framed(study.draw()[index], views.receptive_field(study, unit)),
+            "The image, and the unit's receptive field",
+        )
+    waiting, job = (
+        st.container(),
+        views.PreferredImage(study=study.replace(layers=()), unit=str(unit)),
+    )
+    if study.model.weights.fingerprint() is not None:
+        with channel, st.spinner("Running the network"):
+            display.picture(
+                views.channel_map(study, unit, index), f"Where channel {unit.channel} responds"
+            )
+        with pixels, st.spinner("Following the gradient"):
+            display.picture(
+                views.influence_map(study, unit, index),
+                "Brightening here raises (orange) or lowers (blue) the response",
+            )
+    with waiting:
+        jobs.follow("preferred image", [job])
+    if (synthesised := job.image()) is not None:
+        with preferred:
+            display.picture(synthesised, "A synthesised image of what it prefers")
+
+
+def holding_up(profile: Profile) -> None:
+    study, target = profile.study, profile.study.stimuli.roles.target
+    other = other_stimuli(study, "Check it on")
+    fresh = study.split()[1] if other is None else other
+    if other is None and study.split()[0] != study:
+        st.caption("An imported set has no fresh images: this half also helped to pick the unit.")
+    if not (checked := profile_of(fresh, profile.unit, profile.thresholds, "fresh responses")):
+        display.chart(
+            charts.tuning({"Original images": profile.tuning(target)}, target), "tuning-compared"
+        )
+        return
+    display.finding(agreement(profile, checked))
+    theirs = fresh.stimuli.roles.target
+    curves = {
+        "Original images": profile.tuning(target),
+        "Fresh images" if other is None else fresh.stimuli.label: checked.tuning(theirs),
+    }
+    display.chart(
+        charts.tuning(curves, target if theirs == target else f"{target} or {theirs}"),
+        "tuning-compared",
+        checked.table,
+    )
+
+
+@st.fragment
+def probe(profile: Profile) -> None:
+    controls, image, answer = st.columns([2, 2, 1], gap="medium")
+    count = controls.slider("Number of items", 1, 30, 3)
+    size = controls.slider("Size", 0.05, 3.0, 0.45, 0.05)
+    spacing = controls.slider("Spacing", 0.05, 1.0, 0.45, 0.05)
+    arrangement = controls.number_input(
+        "Arrangement", 0, 9999, help="Another number, another random layout."
+    )
+    try:
+        with answer, st.spinner("Running the network"):
+            shown, response = views.probe(
+                profile.study, profile.unit, count, size, spacing, arrangement
+            )
+    except NumsenseError as error:
+        image.warning(plain(str(error)))
+        return
+    with image:
+        display.picture(
+            views.framed(shown, views.receptive_field(profile.study, profile.unit)), width=340
+        )
+    answer.metric("Response", f"{response:.3g}")
+    answer.caption(
+        f"In the study it ran from {profile.responses.min():.3g} to {profile.responses.max():.3g}."
+    )

@@ -1,0 +1,65 @@
+"""Files that visitors bring. They arrive as bytes: no path that a visitor types is ever opened."""
+
+import tempfile
+from pathlib import Path, PurePosixPath
+
+import streamlit as st
+
+from numsense_core.dashboard import state
+from numsense_core.errors import InputError
+from numsense_core.stats.thresholds import Thresholds
+from numsense_core.stimuli.own.audit import Audit, audit, find_table
+from numsense_core.stimuli.own.files import File, from_uploads
+from numsense_core.studies.saved import SavedStudy
+from numsense_core.studies.study import Study
+from numsense_core.text import plain
+
+
+def stimuli() -> tuple[str, Audit] | None:
+    """A name for the uploaded set, and what was found in it."""
+    left, right = st.columns(2)
+    uploads = left.file_uploader("Images, a zip or a table", accept_multiple_files=True)
+    uploads += right.file_uploader("Or a whole folder", accept_multiple_files="directory")
+    if not uploads:
+        st.session_state.pop("audit", None)
+        return None
+    ids = [upload.file_id for upload in uploads]
+    if st.session_state.get("audit", (None,))[0] != ids:
+        files = from_uploads(File.holding(upload.name, upload.getvalue()) for upload in uploads)
+        bar = st.empty()
+
+        def progress(stage: str, done: float) -> None:
+            bar.progress(done, stage)
+
+        st.session_state["audit"] = ids, audit(files, find_table(files), progress)
+        bar.empty()
+    first = PurePosixPath(uploads[0].name)
+    named = len(first.parts) > 1 or first.suffix.lower() == ".zip"
+    return PurePosixPath(first.parts[0]).stem if named else "My stimuli", st.session_state["audit"][
+        1
+    ]
+
+
+def saved_file() -> None:
+    """Add a saved study or classifier to the library."""
+    upload = st.file_uploader("Open a saved study or classifier")
+    if upload is None or st.session_state.get("opened") == upload.file_id:
+        return
+    from numsense_core.exchange.saving import open_file
+
+    with tempfile.TemporaryDirectory() as folder, st.spinner("Checking the file"):
+        (path := Path(folder, "The upload")).write_bytes(upload.getbuffer())
+        try:
+            opened = open_file(path)
+        except InputError as error:
+            st.error(plain(str(error)), icon=":material/error:")
+            return
+    st.session_state["opened"] = upload.file_id
+    st.success(f"Added {plain(opened.label)}.")
+
+
+def settings_of(saved: SavedStudy) -> state.Params:
+    """The settings that open a saved study as it was saved."""
+    thresholds = Thresholds(**saved.thresholds)
+    study = Study(**saved.settings | {"saved": saved.path.stem})
+    return state.describe(study, thresholds if thresholds.on_stops else None)

@@ -1,0 +1,75 @@
+import streamlit as st
+
+from numsense_core.dashboard import display, fraction_views, sidebar, state, study_views
+from numsense_core.dashboard.navigation import require_navigation
+from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
+from numsense_core.studies import findings
+from numsense_core.studies.results import Results
+from numsense_core.text import plain
+
+VIEWS = [
+    "By layer",
+    "Ratio test",
+    "Sensitivities",
+    "Target against confounds",
+    "Dissociability",
+    "Table",
+]
+
+require_navigation()
+with st.sidebar:
+    titles = {name: DESIGNS[name].title for name in FRACTION_FORMATS}
+    carried = [name for name in titles if name == state.params().get("stimuli")]
+    formats = state.choices("Formats to compare", "formats", titles, carried or ["side-by-side"])
+    first = sidebar.network_and_settings(*formats)
+studies = [first, *map(state.study, formats[1:])]
+for study in studies[1:]:
+    study.check()
+thresholds = sidebar.threshold_controls(
+    max(studies, key=lambda study: len(study.stimuli.roles.confounds))
+)
+with st.sidebar:
+    reference = (
+        [state.study("whole")] if state.switch("Whole numbers for reference", "reference") else []
+    )
+
+wanted = [(study, thresholds) for study in (*studies, *reference)] + study_views.pinned()
+found = study_views.follow_studies(wanted)
+shown: dict[str, Results] = {}
+narrow = len(formats) > 1
+for column, name, current in zip(
+    st.columns(len(formats), gap="medium"), formats, found, strict=False
+):
+    with column:
+        st.markdown(f"**{plain(current.study.label)}**")
+        study_views.samples(current.study, 3 if narrow else 5, None if narrow else 8)
+        if results := study_views.or_previous(current, name):
+            fraction_views.headline(shown.setdefault(name, results))
+
+if shown:
+    view, any_study = state.view("view", VIEWS), next(iter(shown.values())).study
+    layer = sidebar.layer_control(any_study) if view in VIEWS[3:5] else ""
+    ratio_settings = fraction_views.ratio_settings(any_study) if view == "Ratio test" else None
+    for column, name in zip(st.columns(len(formats), gap="medium"), formats, strict=True):
+        if (results := shown.get(name)) is None:
+            continue
+        with column:
+            if ratio_settings:
+                fraction_views.ratio_test(results, *ratio_settings)
+                continue
+            if view == "By layer":
+                display.caption(
+                    f"{findings.selectivity_finding(results)} {findings.FRACTION_CAVEAT}"
+                )
+                study_views.by_layer(results, found[len(formats) :], f"proportions-{name}")
+            elif view == "Sensitivities":
+                study_views.histograms(results, f"-{name}")
+            elif view == "Target against confounds":
+                study_views.against_confounds(results, layer, f"-{name}")
+            elif view == "Dissociability":
+                fraction_views.dissociable(results, layer, narrow=narrow)
+            else:
+                study_views.tables(results, f"-{name}")
+            display.caption(findings.criterion(results))
+            study_views.pin_buttons(results)
+            study_views.exports(results, f"-{name}")

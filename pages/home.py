@@ -1,0 +1,47 @@
+import streamlit as st
+
+from numsense_core.dashboard import display, state, study_views
+from numsense_core.dashboard.navigation import require_navigation
+from numsense_core.studies.findings import selectivity_finding
+
+require_navigation()
+study = state.study("whole")
+st.markdown(
+    "You can tell two dots from five at a glance, without counting. Here a network that was only "
+    "taught to name objects looks at dots, and each of its millions of units is tested for the "
+    "same gift."
+)
+study_views.samples(study)
+
+(results,) = study_views.follow_studies([(study, state.thresholds())])
+if results.measured:
+    display.finding(selectivity_finding(results))
+
+WAYS_IN = {
+    "tour": (
+        "New to this?",
+        "Try the task yourself, then see how a network is tested.",
+        "Take the tour",
+    ),
+    "number_sense": (
+        "Number neurons",
+        "Move the thresholds and watch the answer change.",
+        "Open the study",
+    ),
+    "fraction_sense": (
+        "Fractions",
+        "Is it the ratio that units see, or only its top?",
+        "Test fractions",
+    ),
+    "counting": ("Learning to count", "Train a network to count, and then fool it.", "Train one"),
+}
+for column, (page, (title, text, action)) in zip(
+    st.columns(4, border=True), WAYS_IN.items(), strict=True
+):
+    with column:
+        st.markdown(f"**{title}**\n\n{text}")
+        state.link(page, action)
+st.caption(
+    "After Chuang, Hubbard & Austerweil (selective units in VGG16) and Wu, Zhang & Du (counting "
+    "classifiers)."
+)

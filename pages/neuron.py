@@ -1,0 +1,40 @@
+import streamlit as st
+
+from numsense_core.dashboard import display, sidebar, state, study_views, unit_finder, unit_views
+from numsense_core.dashboard.navigation import require_navigation
+from numsense_core.neurons.finding import ranked
+from numsense_core.studies.results import Results
+
+VIEWS = {
+    "Tuning": unit_views.tuning,
+    "What drives it": unit_views.drivers,
+    "Does it hold up?": unit_views.holding_up,
+    "Probe": unit_views.probe,
+}
+
+require_navigation()
+study = sidebar.study_controls()
+thresholds = sidebar.threshold_controls(study, presets=False)
+with st.sidebar:
+    layer = unit_finder.layer_control(study)
+
+results = Results(
+    study if layer in study.chosen_layers else study.replace(layers=(layer.name,)), thresholds
+)
+if layer not in results.layers:
+    study_views.follow_studies([(results.study, thresholds)])
+    study_views.samples(study)
+    st.stop()
+
+selective = ranked(results, layer.name)
+unit = unit_finder.address_bar(results, layer, selective)
+if profile := unit_views.profile_of(study, unit, thresholds, "unit"):
+    display.finding(profile.verdict)
+    view = state.view("unit_view", [*VIEWS, unit_finder.BROWSING])
+    if view in VIEWS:
+        VIEWS[view](profile)
+    else:
+        unit_finder.browser(results, layer, selective)
+    display.command(
+        study.replace(layers=(), permutations=3000).command("unit", str(unit), csv="true")
+    )

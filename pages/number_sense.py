@@ -1,0 +1,31 @@
+import streamlit as st
+
+from numsense_core.dashboard import display, sidebar, state, study_views
+from numsense_core.dashboard.navigation import require_navigation
+from numsense_core.studies import findings
+
+require_navigation()
+study = sidebar.study_controls(["whole", "nasr"])
+thresholds = sidebar.threshold_controls(study)
+
+current, *pinned = study_views.follow_studies([(study, thresholds), *study_views.pinned()])
+if results := study_views.or_previous(current, "number sense"):
+    display.finding(findings.selectivity_finding(results))
+    view = state.view("view", ["By layer", "Sensitivities", "Target against confounds", "Table"])
+    if view == "By layer":
+        study_views.by_layer(results, pinned)
+    elif view == "Sensitivities":
+        study_views.histograms(results)
+    elif view == "Target against confounds":
+        study_views.against_confounds(results, sidebar.layer_control(results.study))
+    else:
+        study_views.tables(results)
+    display.caption(findings.criterion(results))
+    if thresholds.free_shuffle:
+        st.caption(
+            "As printed, labels are shuffled freely, which favours the true ones: p runs too small."
+        )
+    study_views.pin_buttons(results)
+    study_views.exports(results)
+if results is not current:
+    study_views.samples(study)

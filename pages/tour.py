@@ -1,0 +1,22 @@
+import streamlit as st
+
+from numsense_core.dashboard import state
+from numsense_core.dashboard.navigation import require_navigation
+from numsense_core.dashboard.tour import STEPS
+
+require_navigation()
+titles = {number: f"{number}. {title}" for number, title in enumerate(STEPS, 1)}
+step = state.choice(
+    "Step", "step", titles, widget=st.segmented_control, required=True, label_visibility="collapsed"
+)
+list(STEPS.values())[step - 1]()
+
+if step < len(STEPS):
+    st.button(
+        f"Next: {list(STEPS)[step]}",
+        icon=":material/arrow_forward:",
+        on_click=state.update,
+        kwargs={"step": step + 1},
+    )
+else:
+    state.link("playground", "Try to fool it yourself")

@@ -1,0 +1,58 @@
+"""A real server and a real browser. The benchmarks use these too."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
+QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@contextmanager
+def serving(*options, command=(sys.executable, "-m", "numsense_core.cli"), cwd=None, **environment):
+    """Yields the server's address and its process."""
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    line = [*command, "app", "--headless", "--port", str(port), *options]
+    server = subprocess.Popen(
+        line, env=os.environ | environment, cwd=cwd, stdout=subprocess.DEVNULL
+    )
+    try:
+        while not _listening(port):
+            assert server.poll() is None, "the server did not start"
+            time.sleep(0.02)
+        yield f"http://localhost:{port}", server
+    finally:
+        server.kill()
+        server.wait()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+def settle(page):
+    """Wait until the page has run, and check that it raised nothing."""
+    page.locator("h1").wait_for()
+    page.locator('[data-test-script-state="notRunning"]').wait_for()
+    assert not page.get_by_test_id("stException").all_inner_texts()
+
+
+def finding(page):
+    return page.locator("h5").first
+
+
+def _listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
