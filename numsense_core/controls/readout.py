@@ -63,7 +63,7 @@ class Readout(Job):
         return [STATISTICS, PIXELS, *(layer.name for layer in self.study.chosen_layers)]
 
     def entry(self, source: str) -> str:
-        return f"readout/{source}/{self.study.stimuli.seed}"
+        return f"decoders/{source}/{self.study.stimuli.seed}"
 
     def is_done(self) -> bool:
         entries = Entries(self.study)

@@ -4,10 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numsense_core.stats.tiles import Responses, Tile, Tiles, map_tiles
+from numsense_core.stats.tiles import Responses, Tiles
 
 FOLDS = 5
-MOST_UNITS = 2000
+#: A decoder reads the units that vary most. Picking them by their correlation with the target
+#: would pick units that fired once, by luck, and put shallow layers below chance.
+MOST_UNITS = 20_000
+#: Units × stimuli, which bounds the memory that fitting takes.
+MOST_VALUES = 2 * 10**7
 #: Ridge penalties, per unit. The one with the least leave-one-out error in training is used.
 PENALTIES = np.logspace(-4, 1, 11)
 
@@ -31,7 +35,7 @@ def folds(target: np.ndarray, seed: int) -> np.ndarray:
 
 def fit_decoders(tiles: Responses, target: np.ndarray, training: np.ndarray) -> list[Decoder]:
     """A decoder for each row of ``training``, a mask of shape (decoders, stimuli)."""
-    chosen = _best_units(tiles, target, training)
+    chosen = _most_variable(tiles, training)
     everyone = np.unique(np.concatenate(chosen))
     responses = tiles.of_units(everyone)
     return [
@@ -40,30 +44,23 @@ def fit_decoders(tiles: Responses, target: np.ndarray, training: np.ndarray) -> 
     ]
 
 
-def _best_units(tiles: Tiles, target: np.ndarray, training: np.ndarray) -> list[np.ndarray]:
-    """For each mask, the units most correlated with the target within it."""
-    mask = training.astype(float)
-    size = mask.sum(1, keepdims=True)
-    centred = mask * (target - mask @ target[:, None] / size)
-
-    def score(tile: Tile) -> tuple[np.ndarray, np.ndarray]:
-        # A correlation within the mask does not depend on how the tile was scaled.
-        z = tile.z.numpy().astype(float)
-        variation = mask @ z**2 - (mask @ z) ** 2 / size
-        strength = (centred @ z) ** 2 / np.where(variation > 1e-9, variation, np.inf)
-        return _strongest(np.broadcast_to(tile.units, strength.shape), strength)
-
-    units, strength = np.empty((len(mask), 0), int), np.empty((len(mask), 0))
-    for more_units, more in map_tiles(score, tiles):
-        units, strength = _strongest(np.hstack([units, more_units]), np.hstack([strength, more]))
-    return [np.sort(row[scores > 0]) for row, scores in zip(units, strength, strict=True)]
-
-
-def _strongest(units: np.ndarray, strength: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    if strength.shape[1] <= MOST_UNITS:
-        return units, strength
-    best = np.argpartition(-strength, MOST_UNITS, axis=1)[:, :MOST_UNITS]
-    return np.take_along_axis(units, best, 1), np.take_along_axis(strength, best, 1)
+def _most_variable(tiles: Tiles, training: np.ndarray) -> list[np.ndarray]:
+    """For each mask, the units that vary most within it."""
+    weights = training / training.sum(1, keepdims=True)
+    most = min(MOST_UNITS, MOST_VALUES // training.shape[1])
+    units, spread = np.empty((len(training), 0), int), np.empty((len(training), 0))
+    for number in range(len(tiles)):
+        more, responses = tiles.tile(number)
+        shifted = responses - responses[0].astype(float)
+        squares = weights @ shifted**2
+        variance = squares - (weights @ shifted) ** 2
+        variance[variance <= 1e-12 * squares] = 0
+        units = np.hstack([units, np.broadcast_to(more, variance.shape)])
+        spread = np.hstack([spread, variance])
+        if spread.shape[1] > (most if number == len(tiles) - 1 else 4 * most):
+            best = np.argpartition(-spread, most, axis=1)[:, :most]
+            units, spread = (np.take_along_axis(each, best, 1) for each in (units, spread))
+    return [np.sort(row[varies > 0]) for row, varies in zip(units, spread, strict=True)]
 
 
 def _ridge(units: np.ndarray, responses: np.ndarray, target: np.ndarray) -> Decoder:

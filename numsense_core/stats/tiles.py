@@ -69,8 +69,9 @@ class ArrayTiles:
         values -= values[0].copy()
         spread = np.abs(values).max(axis=0)
         varying = np.flatnonzero(spread)
-        # Shifted and scaled in float64, any offset and magnitude survive the step to float32.
-        return start + varying, (values[:, varying] / spread[varying]).astype(np.float32)
+        # Shifted in float64, and scaled if extreme, any unit survives the step to float32.
+        scale = np.where(np.abs(np.log10(spread[varying])) > 9, spread[varying], 1)
+        return start + varying, (values[:, varying] / scale).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)

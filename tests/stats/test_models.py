@@ -90,3 +90,9 @@ def test_shuffled_labels_decode_at_chance_however_many_units_there_are_to_choose
     shuffled = rng.permutation(NUMBER) * 1.0
     assert np.corrcoef(held_out(responses, NUMBER * 1.0), NUMBER)[0, 1] > 0.98
     assert abs(np.corrcoef(held_out(responses, shuffled), shuffled)[0, 1]) < 0.25
+
+
+def test_units_that_each_fire_seldom_are_read_out_by_their_sum():
+    rng = np.random.default_rng(0)
+    responses = rng.random((125, 30_000)) < 0.004 * NUMBER[:, None]
+    assert np.corrcoef(held_out(responses, np.log2(NUMBER)), NUMBER)[0, 1] > 0.5
