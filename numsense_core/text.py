@@ -36,7 +36,9 @@ def listing(items: list[str] | tuple[str, ...]) -> str:
 
 def plain(text: str) -> str:
     """Markdown that shows the text as it is: no link, image, emoji or formula."""
-    return re.sub(r"([\\`*_{}\[\]<>()#!|~$&:@])", "\u2060\\\\\\1", text)
+    escaped = re.sub(r"[\\`*_{}\[\]<>()#!|~$&]", r"\\\g<0>", text)
+    # Addresses and :emoji: are found after escapes are read, so an invisible joiner breaks them.
+    return re.sub(r"(?i)[:@](?=\S)|www(?=\.)", "\\g<0>\u2060", escaped)
 
 
 def as_csv(table: pd.DataFrame) -> str:

@@ -1,10 +1,12 @@
 """What a class will ask for, so that it can be computed beforehand."""
 
+from numsense_core.controls.readout import Readout
 from numsense_core.counting.experiments import SERIES, experiment_trial, variety_trial
 from numsense_core.counting.recipe import Recipe
 from numsense_core.neurons.population import LevelMeans
 from numsense_core.runtime.job import Job
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
+from numsense_core.studies.models import twin_of
 from numsense_core.studies.study import Study
 from numsense_core.studies.study_job import StudyJob
 
@@ -22,6 +24,8 @@ def warm_jobs(network: str = "vgg16", *, extras: bool = True) -> list[Job]:
         StudyJob(study=dots),
         StudyJob(study=dots.restyled(denominator_erased=True).replace(layers=(deepest,))),
         StudyJob(study=fresh, grids=()),
+        Readout(study=whole),
+        StudyJob(study=whole.with_network(twin_of(network))),
         LevelMeans(study=fresh, layer=deepest),
         *(experiment_trial(numbers) for numbers in SERIES.values()),
         variety_trial(Recipe()),

@@ -6,7 +6,7 @@ from numsense_core.dashboard import display, jobs, sidebar, state, study_views
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.dashboard.other_stimuli import against, other_stimuli
 from numsense_core.studies import findings
-from numsense_core.studies.models import model_titles
+from numsense_core.studies.models import model_titles, twin_of
 from numsense_core.studies.results import Results
 from numsense_core.studies.study_job import StudyJob
 from numsense_core.text import plain
@@ -18,12 +18,7 @@ view = state.view("check", ["Other networks", "Replication", "Stability"])
 
 if view == "Other networks":
     titles = {name: title for name, title in model_titles().items() if name != study.network}
-    twin = [
-        name
-        for name in titles
-        if name.removesuffix("-untrained") == study.network.removesuffix("-untrained")
-    ]
-    names = state.choices("Compare with", "networks", titles, twin or ["vgg16"])
+    names = state.choices("Compare with", "networks", titles, [twin_of(study.network)])
     studies = [study, *(study.with_network(name) for name in names)]
     for each in studies:
         each.check()

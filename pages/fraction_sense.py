@@ -40,9 +40,11 @@ narrow = len(formats) > 1
 for column, name, current in zip(
     st.columns(len(formats), gap="medium"), formats, found, strict=False
 ):
-    with column:
+    pictures, words = (column, column) if narrow else column.columns(2, vertical_alignment="center")
+    with pictures:
         st.markdown(f"**{plain(current.study.label)}**")
-        study_views.samples(current.study, 3 if narrow else 5, None if narrow else 8)
+        study_views.samples(current.study)
+    with words:
         if results := study_views.or_previous(current, name):
             fraction_views.headline(shown.setdefault(name, results))
 
@@ -63,13 +65,11 @@ if shown:
                 )
                 study_views.by_layer(results, found[len(formats) :], f"proportions-{name}")
             elif view == "Sensitivities":
-                study_views.histograms(results, f"-{name}")
+                study_views.histograms(results, f"-{name}", across=1 if narrow else 2)
             elif view == "Target against confounds":
                 study_views.against_confounds(results, layer, f"-{name}")
             elif view == "Dissociability":
                 fraction_views.dissociable(results, layer, narrow=narrow)
             else:
                 study_views.tables(results, f"-{name}")
-            display.caption(findings.criterion(results))
-            study_views.pin_buttons(results)
-            study_views.exports(results, f"-{name}")
+            study_views.footer(results, f"-{name}")

@@ -1,5 +1,3 @@
-import streamlit as st
-
 from numsense_core.dashboard import display, sidebar, state, study_views
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.studies import findings
@@ -20,12 +18,7 @@ if results := study_views.or_previous(current, "number sense"):
         study_views.against_confounds(results, sidebar.layer_control(results.study))
     else:
         study_views.tables(results)
-    display.caption(findings.criterion(results))
-    if thresholds.free_shuffle:
-        st.caption(
-            "As printed, labels are shuffled freely, which favours the true ones: p runs too small."
-        )
-    study_views.pin_buttons(results)
-    study_views.exports(results)
+    study_views.footer(results)
+
 if results is not current:
     study_views.samples(study)

@@ -3,6 +3,7 @@ import streamlit as st
 from numsense_core.charts.counting import matrix
 from numsense_core.counting import tables
 from numsense_core.counting.experiments import variety_trial
+from numsense_core.counting.image_sets import COUNTS
 from numsense_core.counting.recipe import Recipe
 from numsense_core.counting.styles import STYLES
 from numsense_core.counting.trial import Trial
@@ -21,6 +22,7 @@ if style:
     if counting_views.follow_training("counting", [Trial(recipe=recipe)]):
         with st.spinner("Testing on fresh images"):
             images, answers = tables.play(recipe, style)
+        display.gallery(list(images.stack(range(6))), [str(n) for n in COUNTS], across=9)
         display.finding(tables.play_finding(recipe, images, answers))
         counting_views.confusion(images, answers, "playground")
 else:

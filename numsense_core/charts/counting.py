@@ -58,7 +58,7 @@ def learning_curve(history: pd.DataFrame, epochs: int) -> Chart:
     chart = alt.Chart(curves).mark_line(point=True)
     colour = coloured("images", style.series_colours(names.values()))
     return chart.encode(x, style.share("accuracy", "Accuracy", domain=[0, 1]), colour).properties(
-        height=260
+        height=style.LOW
     )
 
 
@@ -68,7 +68,7 @@ def edge_histograms(table: pd.DataFrame) -> Chart:
         alt.X("pixels:Q", title="Edge pixels in the image", scale=alt.Scale(zero=False)),
         style.share("share", "Share of images"),
         alt.Color("n:O", title="Count", scale=alt.Scale(scheme="viridis")),
-    ).properties(height=260)
+    ).properties(height=style.LOW)
 
 
 def _order(labels: pd.Series) -> list:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
 from numsense_core.charts import style
@@ -14,24 +15,28 @@ from numsense_core.text import words
 PICK = "pick"
 
 
-def tuning(curves: Mapping[str, pd.DataFrame], feature: str, colour: str = style.BLUE) -> Chart:
+def tuning(
+    curves: Mapping[str, pd.DataFrame], feature: str, colour: str = style.BLUE, unit: str = ""
+) -> Chart:
     """Every stimulus as a point, and each level's mean with its standard error."""
     table = pd.concat([curve.assign(series=name) for name, curve in curves.items()])
     table = table.assign(low=table["mean"] - table["error"], high=table["mean"] + table["error"])
     numeric = pd.api.types.is_numeric_dtype(table["level"])
     levels = sorted(table["centre"].unique().tolist())
-    axis = (
-        alt.Axis(values=levels, format=".3~r", labelOverlap="greedy")
-        if numeric
-        else alt.Axis(labelAngle=0)
-    )
     place: dict[str, Any] = {
-        "type": "quantitative" if numeric else "nominal",
-        "title": words(feature).capitalize(),
-        "axis": axis,
+        "type": "nominal",
+        "title": words(feature).capitalize() + f" ({unit})" * bool(unit),
+        "axis": alt.Axis(labelAngle=0),
     }
     if numeric:
-        place["scale"] = alt.Scale(zero=False, nice=False, padding=15)
+        steps = np.diff(np.log(levels)) if levels[0] > 0 and len(levels) > 2 else np.arange(2)
+        form = ".3~s" if levels[-1] >= 1e4 else ".3~r"
+        kind: Any = "log" if np.ptp(steps) < 0.01 and table["level"].min() > 0 else "linear"
+        place |= {
+            "type": "quantitative",
+            "axis": alt.Axis(values=levels, format=form, labelOverlap="greedy"),
+            "scale": alt.Scale(type=kind, zero=False, nice=False, padding=15),
+        }
     colours = style.series_colours(curves) | {next(iter(curves)): colour}
     base = alt.Chart(table).encode(color=coloured("series", colours, legend=len(curves) > 1))
     means = base.properties(data=table.drop_duplicates(["series", "centre"])).encode(
@@ -45,7 +50,7 @@ def tuning(curves: Mapping[str, pd.DataFrame], feature: str, colour: str = style
         ),
         means.mark_rule(size=2.5).encode(y="low:Q", y2="high:Q"),
         means.mark_line(point=True).encode(alt.Y("mean:Q", title="Response")),
-    ).properties(height=260)
+    ).properties(height=style.LOW)
 
 
 def sensitivities(table: pd.DataFrame, colours: Mapping[str, str]) -> Chart:
@@ -71,7 +76,7 @@ def sensitivities(table: pd.DataFrame, colours: Mapping[str, str]) -> Chart:
         alt.Chart(marks)
         .mark_tick(size=30, thickness=1, strokeWidth=2, opacity=1)
         .encode(alt.X("at:Q"), y, stroke, tooltip=["mark:N", tip("at", "R²", ".3f")]),
-    ).properties(height=260)
+    ).properties(height=style.LOW)
 
 
 def value_by_magnitude(table: pd.DataFrame) -> Chart:
@@ -88,7 +93,7 @@ def value_by_magnitude(table: pd.DataFrame) -> Chart:
             alt.Color("response:Q", title="Response", scale=alt.Scale(scheme="viridis")),
             tooltip=["value:Q", "denominator:Q", "response:Q"],
         )
-        .properties(height=260)
+        .properties(height=style.LOW)
     )
 
 
@@ -127,7 +132,9 @@ def channel_map(channels: pd.DataFrame) -> Chart:
 
 
 def _clickable(chart: Chart) -> Chart:
-    return chart.add_params(alt.selection_point(PICK, fields=["best"])).properties(height=300)
+    return chart.add_params(alt.selection_point(PICK, fields=["best"])).properties(
+        height=style.HEIGHT
+    )
 
 
 def population_curves(curves: pd.DataFrame, target: str, scale: Any) -> Chart:
@@ -166,7 +173,7 @@ def preferences(table: pd.DataFrame, target: str) -> Chart:
     chart = alt.Chart(table).mark_bar(color=style.BLUE)
     return chart.encode(
         x, style.share("share", "Share of selective units"), tooltip=["units:Q"]
-    ).properties(height=260)
+    ).properties(height=style.LOW)
 
 
 def widths(fits: pd.DataFrame, target: str) -> Chart:
@@ -176,10 +183,15 @@ def widths(fits: pd.DataFrame, target: str) -> Chart:
         alt.Chart(fits.assign(scale=fits["scale"].map(names)))
         .mark_line(point=True)
         .encode(
-            alt.X("preferred:Q", title=f"Preferred {words(target)}", scale=alt.Scale(zero=False)),
+            alt.X(
+                "preferred:Q",
+                title=f"Preferred {words(target)}",
+                scale=alt.Scale(zero=False),
+                axis=alt.Axis(values=fits["preferred"].unique().tolist(), format=".3~r"),
+            ),
             alt.Y("width:Q", title="Width of the Gaussian (σ)"),
             coloured("scale", style.series_colours(names.values())),
             tooltip=[tip("width", form=".2f"), tip("r_squared", "R² of the fit", ".2f")],
         )
-        .properties(height=260)
+        .properties(height=style.LOW)
     )

@@ -1,6 +1,6 @@
 """The figures of Chuang, Hubbard & Austerweil."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import altair as alt
 import numpy as np
@@ -29,14 +29,15 @@ def proportions(tables: Mapping[str, pd.DataFrame], published: pd.DataFrame | No
     x = style.in_order("layer", deepest, "Layer")
     if not alike:
         x = alt.X("depth:Q", title="Relative depth", axis=alt.Axis(format="%"))
-    y = style.share("proportion", "Selective units")
+    # On a linear axis, the shallow layers and every null would lie flat on the floor.
+    y = style.share("proportion", "Selective units (square-root scale)", type="sqrt")
     cited = published is not None and len(published) > 0 and alike
     colours = style.series_colours(tables) | {NULL: style.CHANCE}
     colour = coloured("series", colours | ({PAPER: style.PUBLISHED} if cited else {}))
 
     null = alt.Chart(parts[0].assign(series=NULL)).encode(x=x, color=colour)
     layers = [
-        null.mark_bar(size=9, opacity=0.35, cornerRadius=2).encode(
+        null.mark_bar(size=12, opacity=0.3, cornerRadius=2).encode(
             y="null_low:Q", y2="null_high:Q"
         ),
         null.mark_point(shape="triangle", filled=True, opacity=1).encode(
@@ -67,20 +68,24 @@ def proportions(tables: Mapping[str, pd.DataFrame], published: pd.DataFrame | No
     return alt.layer(*layers).encode(y=y).properties(height=style.HEIGHT)
 
 
-def histograms(table: pd.DataFrame, colours: Mapping[str, str]) -> Chart:
-    """One layer's sensitivities, a step curve per feature."""
-    curves = table.assign(feature=table["feature"].map(words))
+def histograms(
+    table: pd.DataFrame, colours: Mapping[str, str], beside: Sequence[pd.DataFrame] = ()
+) -> Chart:
+    """One layer's sensitivities, a step curve per feature, on the axes of those ``beside`` it."""
+    filled = pd.concat([table, *beside]).query("units > 0")
+    widest, rarest = max(0.2, filled["high"].max()), min(0.01, filled["share"].min())
+    curves = table[table["high"] <= widest].assign(feature=table["feature"].map(words))
     colour = coloured("feature", {words(name): value for name, value in colours.items()})
     # An empty band breaks its curve, since a log axis has no place for it.
     curves["share"] = curves["share"].where(curves["units"] > 0)
     curves["middle"] = (curves["low"] + curves["high"]) / 2
     chart = alt.Chart(curves).mark_line(interpolate="step", point=alt.OverlayMarkDef(size=12))
     return chart.encode(
-        alt.X("middle:Q", title="Sensitivity (R²)", scale=alt.Scale(domain=[0, 1])),
+        alt.X("middle:Q", title="Sensitivity (R²)", scale=alt.Scale(domain=[0, widest])),
         alt.Y(
             "share:Q",
             title="Share of varying units",
-            scale=alt.Scale(type="log"),
+            scale=alt.Scale(type="log", domain=[rarest, 1]),
             axis=alt.Axis(format=".1~p", tickCount=5),
         ),
         colour,
@@ -90,7 +95,7 @@ def histograms(table: pd.DataFrame, colours: Mapping[str, str]) -> Chart:
             tip("high", "to", ".3f"),
             tip("units", form=","),
         ],
-    ).properties(height=280)
+    ).properties(height=style.HEIGHT)
 
 
 def density(
@@ -143,4 +148,4 @@ def null_histogram(
         .encode(x, alt.Y("draws:Q", title="Draws"), x2="high:Q", y2=alt.datum(0)),
         mark.mark_rule(color=style.BLUE, size=3),
         mark.mark_text(text=marked, color=style.BLUE, y=-10, fontSize=13),
-    ).properties(height=240)
+    ).properties(height=style.LOW)

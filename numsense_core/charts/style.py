@@ -16,7 +16,8 @@ RED, SKY, OLIVE, GREY = "#D55E00", "#56B4E9", "#A8A020", "#8A8F98"
 SERIES = (BLUE, ORANGE, GREEN, RED, SKY, OLIVE)
 #: Published figures are always pink diamonds, and chance is always grey.
 PUBLISHED, CHANCE = PINK, GREY
-HEIGHT = 320
+#: Of a page's main chart and of a lesser one, with their legends and axes.
+HEIGHT, LOW = 390, 300
 
 _FEATURES = {
     "size": ORANGE,
@@ -45,7 +46,9 @@ def feature_colours(features: Sequence[str]) -> dict[str, str]:
 
 
 def coloured(field: str, colours: dict[str, str], *, legend: bool = True) -> alt.Color:
-    key = alt.Legend(orient="top", labelLimit=420, columns=3, symbolOpacity=1) if legend else None
+    symbol = alt.expr("datum.value == 'Published' ? 'diamond' : 'circle'")
+    look = {"labelLimit": 420, "columns": 3, "symbolOpacity": 1, "symbolType": symbol, "offset": 8}
+    key = alt.Legend(orient="top", **look) if legend else None  # type: ignore[arg-type]
     scale = alt.Scale(domain=list(colours), range=list(colours.values()))
     return alt.Color(f"{field}:N", title=None, scale=scale, legend=key)
 

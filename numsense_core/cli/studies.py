@@ -1,5 +1,6 @@
 """Commands that run selectivity studies and their controls."""
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,8 +25,10 @@ from numsense_core.cli.common import (
     show,
     writing_to,
 )
+from numsense_core.errors import InputError, NumsenseError
 
 if TYPE_CHECKING:
+    from numsense_core.stimuli.design import Design
     from numsense_core.studies.results import Results
 
 
@@ -170,16 +173,12 @@ def control(
     csv: Csv = False,
 ) -> None:
     """Follow a study up. Analyses of one layer take the deepest of --layers."""
-    import shlex
-
     from numsense_core.cli.analyses import Request, analyse
 
     spec = read_study(
         stimuli, context.args, network=network, layers=layers, seed=seed, relu=not before_relu
     )
-    other = None
-    if words := shlex.split(against):
-        other = spec.on(read_study(words[0], words[1:]).stimuli)
+    other = spec.on(_read_stimuli(against)) if against.strip() else None
     thresholds = read_thresholds(threshold, confound_threshold)
     with reporting() as progress:
         request = Request(spec, thresholds, other, seeds, silence, ratio_thresholds, progress)
@@ -187,6 +186,14 @@ def control(
     show(table, csv=csv)
     if not csv:
         print(f"\n{finding}")
+
+
+def _read_stimuli(line: str) -> "Design":
+    try:
+        name, *words = shlex.split(line)
+    except ValueError:
+        raise InputError("--against has a quotation mark that is not closed. Close it.") from None
+    return read_study(name, words).stimuli
 
 
 def sweep(
@@ -205,7 +212,6 @@ def sweep(
     after an interruption.
     """
     from numsense_core.controls.sweep import KEYS, Sweep, run_sweep
-    from numsense_core.errors import NumsenseError
 
     plan = Sweep(
         networks=networks,

@@ -142,7 +142,7 @@ def play_finding(recipe: Recipe, images: ImageSet, answers: np.ndarray) -> str:
         f", {'over' if error.mean() > 0 else 'under'}counting by {abs(error.mean()):.1f} on average"
     )
     return (
-        f"Trained on {' + '.join(recipe.styles)}, it gets {np.mean(error == 0):.0%} of these "
+        f"Trained on {' + '.join(recipe.styles)}, it gets {np.mean(error == 0):.1%} of these "
         f"{len(images)} fresh images right{lean if abs(error.mean()) >= 0.05 else ''}."
     )
 

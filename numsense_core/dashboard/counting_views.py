@@ -111,6 +111,9 @@ def generalisation(trial: Trial, table: pd.DataFrame) -> Test:
     shown = table.drop(columns=["low", "high"])
     shown.insert(1, "samples", samples)
     shown.insert(3, "interval", intervals)
+    shown.insert(5 if "adjacent" in shown else 4, "published", shown.pop("published"))
+    if "bias" in shown:
+        shown["bias"] = shown["bias"].round(2) + 0  # No minus zero.
     shares = {"accuracy": "Accuracy", "adjacent": "Pairs 3:4 to 7:8", "published": "Published"}
     config = display.percentages(shares | tables.observer_names(trial.recipe.task)) | {
         "test_set": "Test set",
@@ -173,7 +176,7 @@ def confusion(images: ImageSet, answers: np.ndarray, name: str) -> None:
             if images.task == "compare"
             else f"{row} seen as {column}"
         )
-        st.markdown(f"**{len(found):,} images of {what}**")
+        st.markdown(f"**{len(found):,} image{'s' * (len(found) != 1)} of {what}**")
         display.gallery([images[index] for index in found[:SHOWN_IMAGES]], across=4)
         st.caption("Click any cell to see its images.")
 

@@ -1,6 +1,7 @@
 """Findings, charts, tables and images, each with its downloads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,29 +33,33 @@ def download(label: str, name: str, content: Callable[[], str | bytes], **option
 
 def chart(figure: Any, name: str, data: pd.DataFrame | None = None, **options: Any) -> Any:
     """Returns the selection, if the options ask for one."""
-    # Validating against Vega-Lite's schema would take longer than the rest of a redraw.
-    shown = st.vega_lite_chart(spec=figure.to_dict(validate=False), width="stretch", **options)
 
     def picture(kind: str) -> str | bytes:
         from numsense_core.exchange import pictures
 
         return pictures.as_svg(figure) if kind == "svg" else pictures.as_png(figure)
 
-    with st.container(horizontal=True, horizontal_alignment="right"):
-        download("SVG", f"{name}.svg", lambda: picture("svg"))
-        download("PNG", f"{name}.png", lambda: picture("png"))
-        if data is not None:
-            download("CSV", f"{name}.csv", lambda: as_csv(data))
+    files = {kind: partial(picture, kind) for kind in ("svg", "png")}
+    with st.container(gap=None):
+        # Validating against Vega-Lite's schema would take longer than the rest of a redraw.
+        shown = st.vega_lite_chart(spec=figure.to_dict(validate=False), width="stretch", **options)
+        _files(name, files if data is None else files | {"csv": partial(as_csv, data)})
     return shown
 
 
 def table(shown: pd.DataFrame, name: str, data: pd.DataFrame | None = None, **options: Any) -> Any:
     """``data`` is what the download holds, if not the table as shown."""
     fits: dict[str, Any] = {"height": "content"} if len(shown) <= 20 else {}
-    selection = st.dataframe(shown, hide_index=True, **fits | options)
-    with st.container(horizontal=True, horizontal_alignment="right"):
-        download("CSV", f"{name}.csv", lambda: as_csv(shown if data is None else data))
+    with st.container(gap=None):
+        selection = st.dataframe(shown, hide_index=True, **fits | options)
+        _files(name, {"csv": partial(as_csv, shown if data is None else data)})
     return selection
+
+
+def _files(name: str, kinds: Mapping[str, Callable[[], str | bytes]]) -> None:
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        for kind, content in kinds.items():
+            download(f":gray[:small[↓ {kind.upper()}]]", f"{name}.{kind}", content, icon=None)
 
 
 def percentages(titles: dict[str, str], step: float = 0.001) -> dict[str, Any]:
@@ -67,7 +72,7 @@ def percentages(titles: dict[str, str], step: float = 0.001) -> dict[str, Any]:
 
 def picture(image: np.ndarray, text: str | None = None, width: Any = "stretch") -> None:
     # Enlarging by whole pixels keeps a small image crisp.
-    zoom = max(1, 256 // len(image))
+    zoom = max(1, 256 // max(image.shape))
     sharp = image.repeat(zoom, 0).repeat(zoom, 1)
     st.image(png(sharp), text and plain(text), width, output_format="PNG", alt=text or "A stimulus")
 

@@ -11,6 +11,7 @@ from numsense_core.studies.ratio_test import RatioTest, dissociability
 from numsense_core.studies.results import Results
 from numsense_core.studies.study import Study
 from numsense_core.studies.study_job import StudyJob
+from numsense_core.studies.tables import readable_ratios
 
 _STOPS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5)
 _LIMITS = {
@@ -80,27 +81,25 @@ def ratio_test(results: Results, layers: list[str], limits: RatioThresholds, con
 
 def _null(test: RatioTest, name: str) -> None:
     layer, found = list(test.results().items())[-1]
-    st.markdown(findings.ratio_finding(layer, found, erased=test.erased))
+    if (
+        test.erased
+        or test.results().keys() != RatioTest(study=test.study).results().keys()
+        or test.thresholds.options()
+    ):
+        # Otherwise the headline has said it.
+        st.markdown(findings.ratio_finding(layer, found, erased=test.erased))
     display.chart(
         charts.null_histogram(found.null, found.observed, f"Ratio units in {layer}"),
         f"ratio-null-{name}",
     )
-    titles = {
-        "layer": "Layer",
-        "units": "Units",
-        "ratio_units": "Ratio units",
-        "null_median_units": "Null median",
-        "p_low": "99% interval: low",
-        "p_high": "high",
-    }
-    display.table(test.table(), f"ratio-test-{name}", column_config=titles)
+    display.table(readable_ratios(test.table()), f"ratio-test-{name}", test.table())
 
 
 def dissociable(results: Results, layer: str, *, narrow: bool) -> None:
     """The paper's Figure 5."""
     found, name = dissociability(results.study, layer), results.study.stimuli.name
     st.markdown(
-        f"**{found.units:,} units** of {layer} meet the printed criterion (red box). That shows "
+        f"**{found.units:,} units** of {layer} meet the printed criterion (the box). That shows "
         "little about the network: a unit coding nothing but the value would fail it too, with an "
         f"R² of {found.ideal['numerator']:.2f} for the numerator."
     )

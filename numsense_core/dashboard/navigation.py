@@ -1,6 +1,7 @@
 """The pages, in the order of the story. Nothing heavy is imported before the first paint."""
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
 import streamlit as st
@@ -63,6 +64,7 @@ STORY = {
     ],
 }
 _UPLOADS = "own_stimuli"
+_ICON = Path(__file__).with_name("icon.svg")
 
 
 def in_classroom() -> bool:
@@ -72,8 +74,9 @@ def in_classroom() -> bool:
 
 def show_current_page() -> None:
     current = _route()
-    st.set_page_config(f"{current.title} · numsense", ":material/scatter_plot:", layout="wide")
-    st.html("<style>.stMainBlockContainer {padding: 5rem 3rem 4rem; max-width: 90rem}</style>")
+    st.set_page_config(f"{current.title} · numsense")
+    st.logo(_ICON)
+    st.html("<style>.stMainBlockContainer {padding: 4rem 3rem; max-width: 90rem}</style>")
     pages = (page for pages in STORY.values() for page in pages)
     st.title(next(page.question for page in pages if page.title == current.title), anchor=False)
 
@@ -106,6 +109,8 @@ def path(file: str) -> str:
 
 def _route() -> st.Page:
     st.session_state["routed"] = True
+    # Unless the tab has an icon first, the browser fetches the page's own from the internet.
+    st.set_page_config(page_icon=_ICON, layout="wide")
     sections = {
         section: [
             st.Page(path(page.file), title=page.title, icon=f":material/{page.icon}:")

@@ -81,7 +81,18 @@ def pinned() -> list[tuple[Study, Thresholds]]:
     return [(state.study(given=query), state.thresholds(query)) for query in queries[:MOST_PINS]]
 
 
-def pin_buttons(results: Results) -> None:
+def footer(results: Results, name: str = "") -> None:
+    """What selective means here, and what can be done with the result."""
+    display.caption(findings.criterion(results))
+    if results.thresholds.free_shuffle:
+        st.caption(
+            "As printed, labels are shuffled freely, which favours the true ones: p runs too small."
+        )
+    _pin_buttons(results)
+    _exports(results, name)
+
+
+def _pin_buttons(results: Results) -> None:
     pins = [pin for pin in state.params().get("pins", "").split("|") if pin]
     this = urlencode(state.describe(results.study, results.thresholds))
     name = results.study.stimuli.name
@@ -122,20 +133,21 @@ def by_layer(results: Results, others: Sequence[Results] = (), name: str = "prop
     display.chart(charts.proportions(tables, published(results.study)), name, data)
 
 
-def histograms(results: Results, name: str = "") -> None:
+def histograms(results: Results, name: str = "", across: int = 2) -> None:
     names, roles = [layer.name for layer in results.layers], results.study.stimuli.roles
     ends = list(dict.fromkeys([names[0], names[-1]]))
     chosen = state.choices("Layers", f"histograms{name}", names, ends)
-    for start in range(0, len(chosen), 2):
-        for column, layer in zip(st.columns(2), chosen[start : start + 2], strict=False):
-            with column:
-                st.markdown(f"**{layer}**")
-                table = results.histograms(layer)
-                display.chart(
-                    charts.histograms(table, feature_colours(roles.features)),
-                    f"histograms{name}-{layer}",
-                    table,
-                )
+    bands, colours = (
+        [results.histograms(layer) for layer in chosen],
+        feature_colours(roles.features),
+    )
+    for number, (layer, table) in enumerate(zip(chosen, bands, strict=True)):
+        if number % across == 0:
+            columns = st.columns(across)
+        with columns[number % across]:
+            st.markdown(f"**{layer}**")
+            figure = charts.histograms(table, colours, bands)
+            display.chart(figure, f"histograms{name}-{layer}", table)
     st.caption("R² is the share of a unit's variation, across the images, that a feature explains.")
 
 
@@ -152,7 +164,7 @@ def against_confounds(results: Results, layer: str, name: str = "") -> None:
         f"density{name}",
         table,
     )
-    st.caption(f"Every unit of {layer} that varies. The selective ones lie in the red box.")
+    st.caption(f"Every unit of {layer} that varies. The selective ones lie in the box.")
 
 
 def tables(results: Results, name: str = "") -> None:
@@ -163,7 +175,7 @@ def tables(results: Results, name: str = "") -> None:
         display.table(paper, f"published{name}", published(results.study))
 
 
-def exports(results: Results, name: str = "") -> None:
+def _exports(results: Results, name: str) -> None:
     """The command that reproduces the study, and the study as files."""
 
     def report() -> str:

@@ -33,9 +33,9 @@ def tuning(profile: Profile) -> None:
 
     def curve(feature: str) -> None:
         table = profile.tuning(feature)
-        display.chart(
-            charts.tuning({"": table}, feature, colours[feature]), f"tuning-{feature}", table
-        )
+        unit = study.stimuli.units.get(feature, "")
+        figure = charts.tuning({"": table}, feature, colours[feature], unit)
+        display.chart(figure, f"tuning-{feature}", table)
 
     left, right = st.columns([3, 2])
     with left:
@@ -102,7 +102,7 @@ def drivers(profile: Profile) -> None:
         with pixels, st.spinner("Following the gradient"):
             display.picture(
                 views.influence_map(study, unit, index),
-                "Brightening here raises (orange) or lowers (blue) the response",
+                "In that field, brightening raises (orange) or lowers (blue) the response",
             )
     with waiting:
         jobs.follow("preferred image", [job])

@@ -110,7 +110,7 @@ class Profile:
 
 def agreement(original: Profile, other: Profile) -> str:
     """How well a unit's tuning holds on other stimuli."""
-    label = other.study.stimuli.label
+    label = "these images"
     if not other.varies:
         return f"On {label}, the unit never varies."
     first, second = (p.tuning(p.study.stimuli.roles.target) for p in (original, other))

@@ -56,13 +56,15 @@ def channel_map(study: Study, unit: Unit, stimulus: int) -> np.ndarray:
 
 @lru_cache(maxsize=32)
 def influence_map(study: Study, unit: Unit, stimulus: int) -> np.ndarray:
-    """Where brightening the stimulus would raise the response (orange) or lower it (blue)."""
+    """The receptive field, orange where brightening would raise the response, and blue lower."""
     from numsense_core.networks.synthesis import pixel_influence
+    from numsense_core.networks.window import crop
 
-    image = study.draw()[stimulus]
-    influence = pixel_influence(study.load(), unit, image)
+    image, field = study.draw()[stimulus], receptive_field(study, unit)
+    influence = crop(pixel_influence(study.load(), unit, image), field)
     # Gradients have a few extreme pixels, which would leave the rest invisible.
-    return _tinted(image, np.sign(influence) * np.abs(influence) ** 0.6)
+    ceiling = np.quantile(np.abs(influence), 0.98) or np.inf
+    return _tinted(crop(image, field), influence.clip(-ceiling, ceiling))
 
 
 def probe(

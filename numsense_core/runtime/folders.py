@@ -48,7 +48,7 @@ def kept_folder() -> Path:
 @contextmanager
 def explaining_disk_errors(*also: type[Exception]) -> Iterator[None]:
     """Turn a full, missing or read-only disk into a message."""
-    errors = (OSError, *also)
+    errors: tuple[type[Exception], ...] = (OSError, *also)
     try:
         yield
     except errors as error:

@@ -1,5 +1,6 @@
 """What a study needs of its stimuli, whether they are drawn here or brought by the user."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -64,6 +65,8 @@ class Design(Spec):
     #: The name on the command line and in URLs.
     name: ClassVar[str]
     title: ClassVar[str]
+    #: The unit of each designed feature that has one.
+    units: ClassVar[Mapping[str, str]] = {}
 
     seed: Seed = 0
 

@@ -3,6 +3,7 @@
 With n items of area IA in a field of area FA, size = n·IA² and spacing = FA²/n.
 """
 
+from types import MappingProxyType
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -46,6 +47,7 @@ class WholeNumbers(Drawn):
 
     name = "whole"
     title = "Whole numbers"
+    units = MappingProxyType({"size": "px⁴", "spacing": "px⁴"})
     packing_advice = "Lower the largest size or numerosity, or raise the smallest spacing."
 
     numerosities: Annotated[

@@ -20,6 +20,14 @@ def model_named(name: str) -> Model:
     return Model(recipe.label, recipe.learner.architecture, WeightsFile(str(path)))
 
 
+def twin_of(name: str) -> str:
+    """A network on the short list, untrained if it is trained and the other way round."""
+    trained = name.removesuffix("-untrained")
+    if trained not in SHORT_LIST:
+        return "vgg16"
+    return f"{name}-untrained" if name == trained else trained
+
+
 def model_titles() -> dict[str, str]:
     """The networks to offer in a list. Listing them loads none."""
     titles: dict[str, str] = {}

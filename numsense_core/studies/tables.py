@@ -30,6 +30,13 @@ def readable_published(study: Study) -> pd.DataFrame:
     return pd.DataFrame(columns | _p_columns(table))
 
 
+def readable_ratios(table: pd.DataFrame) -> pd.DataFrame:
+    """From ``RatioTest.table``."""
+    counts = {"units": "Units", "ratio_units": "Ratio units", "null_median_units": "Null median"}
+    columns = {title: table[name].map("{:,.0f}".format) for name, title in counts.items()}
+    return pd.DataFrame({"Layer": table["layer"], **columns, **_p_columns(table)})
+
+
 def _p_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
     ends = zip(table["p_low"], table["p_high"], strict=True)
     intervals = ["" if pd.isna(low) else f"{p_value(low)} to {p_value(high)}" for low, high in ends]

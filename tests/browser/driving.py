@@ -53,6 +53,28 @@ def finding(page):
     return page.locator("h5").first
 
 
+def button(page, name):
+    return page.get_by_role("button", name=name).first
+
+
+def slider(page, name):
+    return page.get_by_role("slider", name=name)
+
+
+def choose(page, label, option):
+    box = page.get_by_role("combobox", name=label).first
+    box.fill(option)
+    box.press("ArrowDown")
+    box.press("Enter")
+
+
+def download(page, name):
+    """Press a download button, and return the file."""
+    with page.expect_download() as started:
+        button(page, name).click()
+    return started.value.path()
+
+
 def _listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,0 +1,165 @@
+"""Every view of every page, without a browser: a tiny network stands in for VGG16."""
+
+import pytest
+import streamlit as st
+from streamlit.testing.v1 import AppTest
+
+from numsense_core import Sweep, run_sweep
+from numsense_core.dashboard import display, jobs
+from numsense_core.runtime.folders import SITE
+from numsense_core.warm import warm_jobs
+
+QUICK = {"permutations": "99", "epochs": "1"}
+
+
+@pytest.fixture(scope="module")
+def shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("pages")
+
+
+@pytest.fixture
+def ran():
+    """The jobs that pages asked for."""
+    return []
+
+
+@pytest.fixture
+def visit(monkeypatch, shared_cache, tiny_vgg16, short_experiments, ran):
+    monkeypatch.setenv("NUMSENSE_CACHE", str(shared_cache))
+    draw = display.chart
+
+    def run_at_once(slot, wanted, *, enough=False, news=None):
+        if undone := [job for job in wanted if not (enough or job.is_done())]:
+            ran.extend(undone)
+            for job in undone:
+                job.run()
+            st.rerun()
+        return True
+
+    def check_and_draw(figure, *arguments, **options):
+        figure.to_dict()  # Against Vega-Lite's schema, which pages skip.
+        return draw(figure, *arguments, **options)
+
+    monkeypatch.setattr(jobs, "follow", run_at_once)
+    monkeypatch.setattr(jobs, "UNASKED", float("inf"))
+    monkeypatch.setattr(display, "chart", check_and_draw)
+
+    def open_page(page, quick=True, **settings):
+        app = AppTest.from_file(SITE / "app.py", default_timeout=120)
+        app.session_state["params"] = (QUICK if quick else {}) | settings
+        app.switch_page(f"pages/{page}.py").run()
+        assert not app.exception, app.exception[0].stack_trace
+        return app
+
+    return open_page
+
+
+def text_of(app):
+    kinds = (app.markdown, app.caption, app.info, app.error, app.warning, app.code)
+    joined = " ".join(element.value for kind in kinds for element in kind)
+    return joined.replace("\u2060", "").replace("\\", "")
+
+
+@pytest.mark.parametrize(
+    ("page", "settings", "expected"),
+    [
+        ("home", {}, "are selective for numerosity"),
+        ("stimuli", {}, "numerosity away"),
+        ("stimuli", {"stimuli": "intermixed"}, "ink ratio"),
+        ("stimuli", {"stimuli": "nasr", "stimuli_view": "Stimulus space"}, "stimuli nasr"),
+        ("stimuli", {"stimuli": "circles", "stimuli_view": "Gallery"}, "stimuli circles"),
+        ("stimuli", {"stimuli_view": "Labels", "shape": "square"}, "--shape square"),
+        ("number_sense", {"threshold": "0.05"}, "R² above 0.05 for numerosity"),
+        ("number_sense", {"as_printed": "true"}, "Raise the confound threshold"),
+        ("number_sense", {"view": "Sensitivities"}, "**conv3**"),
+        ("number_sense", {"view": "Target against confounds"}, "Every unit of conv3"),
+        ("number_sense", {"view": "Table"}, "**Published**"),
+        ("number_sense", {"pins": "shape=triangle&permutations=99"}, "In conv3"),
+        ("fraction_sense", {"formats": "side-by-side,lines"}, "pass the ratio test"),
+        ("fraction_sense", {"view": "Ratio test", "control": "true"}, "Without denominators"),
+        ("fraction_sense", {"view": "Target against confounds"}, "Held constant by design"),
+        ("fraction_sense", {"view": "Dissociability"}, "R² of 0.56 for the numerator"),
+        ("fraction_sense", {"view": "Table", "reference": "true"}, "same denominator"),
+        ("neuron", {}, "Selective: numerosity explains"),
+        ("neuron", {"unit": "conv1:0:0:0"}, "This unit never varies"),
+        ("neuron", {"stimuli": "lines"}, "Value against magnitude"),
+        ("neuron", {"unit_view": "What drives it"}, "numsense unit whole conv3"),
+        ("neuron", {"unit_view": "Does it hold up?", "against": "triangle"}, "On these images"),
+        ("neuron", {"unit_view": "Probe"}, "In the study it ran from"),
+        ("neuron", {"unit_view": "Find another"}, "Click the map"),
+        ("population", {}, "groups by preferred numerosity"),
+        ("population", {"stimuli": "nasr"}, "two-way ANOVA"),
+        ("controls", {}, "Tiny, untrained"),
+        ("controls", {"check": "Replication"}, "selective again"),
+        ("controls", {"check": "Stability", "seeds": "2"}, "all 250 images"),
+        ("behaviour", {"against": "triangle"}, "after transfer"),
+        ("behaviour", {"stimuli": "lines"}, "without denominators"),
+        ("behaviour", {"behaviour": "Comparison task"}, "Weber fit"),
+        ("behaviour", {"behaviour": "Ablation", "stimuli": "lines"}, "Silencing the"),
+        ("sweeps", {}, "numsense sweep"),
+        ("counting", {}, "connected components gets 100%"),
+        ("counting", {"task": "edges"}, "Figure 10"),
+        ("counting", {"task": "compare"}, "Accuracy against ratio"),
+        ("counting", {"learner": "alexnet"}, "resumes if stopped"),
+        ("playground", {"item_shape": "triangle"}, "fresh images right"),
+        ("playground", {"play": "What variety cures"}, "in other styles"),
+        ("own_stimuli", {}, "Up to 5,000 images"),
+        ("library", {}, "None is running"),
+    ],
+    ids=lambda value: "-".join(value.values()) if isinstance(value, dict) else value[:14],
+)
+def test_each_view_states_its_result(visit, page, settings, expected):
+    app = visit(page, **settings)
+    assert not app.error, app.error[0].value
+    assert expected in text_of(app)
+
+
+@pytest.mark.parametrize(
+    ("page", "settings", "message"),
+    [
+        ("stimuli", {"numerosities": "1,300"}, "Lower the largest size"),
+        ("stimuli", {"seed": "many"}, "valid integer"),
+        ("stimuli", {"stimuli": "nonsense"}, None),
+        ("number_sense", {"colour": "black"}, "same colour"),
+        ("number_sense", {"threshold": "0.123"}, "command line takes any other"),
+        ("number_sense", {"network": "vgg16@weights.pt"}, "not on offer"),
+        ("number_sense", {"stimuli": "own", "set": "../set"}, "not the id"),
+        ("fraction_sense", {"values": "0.333,1"}, "1/3, not 0.333"),
+        ("neuron", {"unit": "conv3:8:0:0"}, "channels 0 to 7"),
+        ("playground", {"item_colour": "#000000"}, "same colour"),
+    ],
+)
+def test_bad_settings_are_explained_before_any_job(visit, ran, page, settings, message):
+    visit("number_sense")
+    ran.clear()
+    app = visit(page, **settings)
+    assert message in text_of(app) if message else not app.error
+    assert not ran
+
+
+def test_a_slider_leaves_the_printed_preset_and_starts_no_job(visit, ran):
+    app = visit("number_sense", as_printed="true")
+    ran.clear()
+    app.select_slider(key="widget confound_threshold").set_value(0.1).run()
+    assert "and under 0.1 for size" in text_of(app)
+    assert "as_printed" not in app.session_state["params"]
+    assert not ran
+
+
+def test_a_sweep_is_shown_without_computing(visit, ran, monkeypatch, cache):
+    monkeypatch.setenv("NUMSENSE_CACHE", str(cache))
+    run_sweep(Sweep(stimuli="whole,nonsense", settings=[("permutations", "99")]))
+    shown = text_of(visit("sweeps"))
+    assert "of 1 studies" in shown
+    assert "no stimulus set 'nonsense'" in shown
+    assert not ran
+
+
+def test_nothing_waits_once_the_cache_is_warm(visit, ran):
+    for job in warm_jobs(extras=False):
+        job.run()
+    for step in "123456":
+        assert "#####" in text_of(visit("tour", quick=False, step=step))
+    for page in (SITE / "pages").glob("*.py"):
+        assert not visit(page.stem, quick=False).error
+    assert not ran
