@@ -28,6 +28,7 @@ app.command()(housekeeping.cache)
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app(prog_name="numsense")
     except NumsenseError as error:

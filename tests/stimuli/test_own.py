@@ -100,6 +100,18 @@ def test_tables_as_people_save_them_read_like_a_clean_one(content):
     pd.testing.assert_frame_equal(read_table(File.holding("labels.csv", content)), CLEAN)
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("吃颗蹦睫", "utf-8"), ("Migu 👩‍🎨 ✅", "utf-8"), ("grün", "cp1252"), ("точки", "utf-16")],
+)
+def test_names_in_any_script_are_read_as_written(name, encoding):
+    table = f'file,kind\n{name}.png,"two\nlines"\n'.encode(encoding)
+    assert read_table(File.holding("labels.csv", table)).iloc[0].tolist() == [
+        f"{name}.png",
+        "two\nlines",
+    ]
+
+
 def test_an_excel_table_with_a_title_reads_like_a_clean_one():
     buffer = io.BytesIO()
     pd.DataFrame([["Pilot", "", ""], [""] * 3, list(CLEAN), *CLEAN.to_numpy().tolist()]).to_excel(

@@ -5,7 +5,7 @@ import io
 from collections import Counter
 
 import pandas as pd
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from numsense_core.errors import InputError
 from numsense_core.stimuli.own.files import IMAGES, MOST_FILES, File, tidy_name
@@ -58,7 +58,8 @@ def _readings(file: File) -> list[list[list[str]]]:
                 io.BytesIO(content), None, header=None, dtype=str, engine="calamine"
             )
             return [sheet.fillna("").to_numpy().tolist() for sheet in book.values()]
-        lines = str(from_bytes(content).best() or "").splitlines()
+        text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+        lines = (text or "").splitlines(keepends=True)
         return [list(csv.reader(lines, delimiter=d, skipinitialspace=True)) for d in ",;\t|"]
     except Exception as error:  # Each spreadsheet format fails in its own way.
         raise InputError(f"{file.name} cannot be read as a table. Save it as CSV.") from error
