@@ -43,9 +43,14 @@ def numsense(monkeypatch, capsys, tmp_path):
 
 
 @pytest.fixture
-def tiny_vgg16(monkeypatch):
+def stand_in():
+    return catalogue.find_model("tiny").architecture
+
+
+@pytest.fixture
+def tiny_vgg16(monkeypatch, stand_in):
     """The names of VGG16 and its twin lead to tiny networks."""
-    tiny = catalogue.find_model("tiny")
+    tiny = catalogue.Model("Tiny", stand_in, Untrained())
     twin = replace(tiny, title="Tiny, untrained", weights=Untrained(1))
     monkeypatch.setitem(catalogue._REGISTERED, "vgg16", tiny)
     monkeypatch.setitem(catalogue._REGISTERED, "vgg16-untrained", twin)
