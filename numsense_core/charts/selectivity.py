@@ -35,37 +35,28 @@ def proportions(tables: Mapping[str, pd.DataFrame], published: pd.DataFrame | No
     colours = style.series_colours(tables) | {NULL: style.CHANCE}
     colour = coloured("series", colours | ({PAPER: style.PUBLISHED} if cited else {}))
 
-    null = alt.Chart(parts[0].assign(series=NULL)).encode(x=x, color=colour)
+    # Every threshold change builds this chart, and Altair reads channels given as text slowly.
+    layer = alt.Tooltip("layer:N")
+    null = alt.Chart(parts[0].assign(series=NULL)).encode(x, colour)
     layers = [
         null.mark_bar(size=12, opacity=0.3, cornerRadius=2).encode(
-            y="null_low:Q", y2="null_high:Q"
+            alt.Y("null_low:Q"), alt.Y2("null_high:Q")
         ),
         null.mark_point(shape="triangle", filled=True, opacity=1).encode(
-            y="null_median:Q", tooltip=["layer:N", tip("null_median", "null median")]
-        ),
-        alt.Chart(measured)
-        .mark_line(point=alt.OverlayMarkDef(size=55))
-        .encode(
-            x,
-            y,
-            colour,
-            tooltip=[
-                "series:N",
-                "layer:N",
-                tip("selective", form=","),
-                tip("proportion"),
-                tip("p", form=".2~g"),
-            ],
+            alt.Y("null_median:Q"), tooltip=[layer, tip("null_median", "null median")]
         ),
     ]
+    details = [tip("selective", form=","), tip("proportion"), tip("p", form=".2~g")]
+    line = alt.Chart(measured).mark_line(point=alt.OverlayMarkDef(size=55))
+    layers.append(line.encode(x, y, colour, tooltip=[alt.Tooltip("series:N"), layer, *details]))
     if cited and published is not None:
         diamonds = alt.Chart(published.assign(series=PAPER)).mark_point(
             shape="diamond", size=150, strokeWidth=2, opacity=1
         )
         layers.append(
-            diamonds.encode(x, y, colour, tooltip=["layer:N", tip("proportion", "published")])
+            diamonds.encode(x, y, colour, tooltip=[layer, tip("proportion", "published")])
         )
-    return alt.layer(*layers).encode(y=y).properties(height=style.HEIGHT)
+    return alt.layer(*layers).encode(y).properties(height=style.HEIGHT)
 
 
 def histograms(
