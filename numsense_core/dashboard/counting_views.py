@@ -27,7 +27,7 @@ def learner_controls() -> dict[str, Any]:
     """Settings for a ``Recipe``."""
     titles = {name: learner.title for name, learner in LEARNERS.items()}
     why = (
-        "The compact network is not the paper's: it trains in a minute, where AlexNet takes 30 "
+        "The compact network is not the paper's: it trains in a minute, where AlexNet takes 15 "
         "or more on a CPU."
     )
     settings = {"network": state.choice("Network", "learner", titles, widget=st.radio, help=why)}
@@ -78,8 +78,8 @@ def follow_training(slot: str, trials: list[Trial]) -> bool:
     if recipe.network != "compact" and not (trial.trained or running or recipe in asked):
         jobs.follow(slot, [])
         st.info(
-            "AlexNet takes half an hour to an hour on two cores. You can leave and come back; it "
-            "resumes if stopped."
+            "AlexNet takes a quarter of an hour to an hour on two cores. You can leave and come "
+            "back; it resumes if stopped."
         )
         st.button("Train AlexNet", type="primary", on_click=asked.add, args=(recipe,))
         return False

@@ -56,6 +56,8 @@ class Network:
         for convolution in self.module.modules():
             if isinstance(convolution, nn.Conv2d):
                 convolution.to(memory_format=torch.channels_last)
+        #: Whether threads may run it at once. Other modules may keep state, and hooks are shared.
+        self.reentrant = bool(architecture.steps) and self.device.type == "cpu"
         self._busy = threading.Lock()
 
     def responses(
@@ -108,8 +110,21 @@ class Network:
             )
 
         modules = {layer.module for layer in layers}
-        with self._busy, without_cudnn(), suppress(_DeepEnough):
+        with self.running(), suppress(_DeepEnough):
             run_tapped(self.module, normalise(images, self.architecture), modules, tap, relu=relu)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Without cuDNN, whose rounding leaks between neighbours and makes constant units vary."""
+        if self.reentrant:
+            yield
+            return
+        with self._busy:
+            enabled, torch.backends.cudnn.enabled = torch.backends.cudnn.enabled, False
+            try:
+                yield
+            finally:
+                torch.backends.cudnn.enabled = enabled
 
 
 def run_tapped(
@@ -143,13 +158,3 @@ class _ActivationTap(TorchFunctionMode):
         if self.after:
             return self.tap(ACTIVATION, func(*args, **kwargs or {}))
         return func(self.tap(ACTIVATION, args[0]), *args[1:], **kwargs or {})
-
-
-@contextmanager
-def without_cudnn() -> Iterator[None]:
-    """cuDNN's transforms leak rounding between neighbouring units, so constant ones would vary."""
-    enabled, torch.backends.cudnn.enabled = torch.backends.cudnn.enabled, False
-    try:
-        yield
-    finally:
-        torch.backends.cudnn.enabled = enabled

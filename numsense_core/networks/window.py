@@ -9,7 +9,7 @@ from torch import nn
 from torch.nn import functional
 
 from numsense_core.networks.architecture import Layer
-from numsense_core.networks.network import Network, normalise, without_cudnn
+from numsense_core.networks.network import Network, normalise
 from numsense_core.networks.unit import Unit, spans
 from numsense_core.runtime.progress import Progress, silent
 
@@ -59,7 +59,7 @@ def respond(network: Network, unit: Unit, pixels: torch.Tensor, *, relu: bool) -
         spans(unit.layer, unit.row, side), spans(unit.layer, unit.column, side), strict=True
     )
     last = modules[len(unit.layer.steps) - 1]
-    with without_cudnn():
+    with network.running():
         for module, (down, across) in zip(modules, windows, strict=False):
             if any(padding := (across.before, across.after, down.before, down.after)):
                 signal = functional.pad(signal, padding)

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.functional import embedding_bag
 
-from numsense_core.stats.labels import Labels, basis, dummies, read_labels
+from numsense_core.stats.labels import Labels, basis, dummies, level_codes, read_labels
 from numsense_core.stats.regression import Regression
 from numsense_core.stats.tiles import CPU, ArrayTiles, map_tiles
 
@@ -44,11 +45,9 @@ class RSquared:
         self.rows = on_device(np.column_stack(blocks).T, device)
 
     @classmethod
-    def of(
-        cls, regression: Regression, extras: Sequence[np.ndarray] = (), device: torch.device = CPU
-    ) -> "RSquared":
-        """For the target, then the confounds, then any extra features."""
-        return cls([regression.target, *regression.confounds, *extras], regression.full, device)
+    def of(cls, regression: Regression, device: torch.device = CPU) -> "RSquared":
+        """For the target, then the confounds."""
+        return cls([regression.target, *regression.confounds], regression.full, device)
 
     def __call__(self, z: torch.Tensor) -> torch.Tensor:
         """Shape (features, units), for centred responses of unit length."""
@@ -57,6 +56,28 @@ class RSquared:
         if self.partial:
             return partial_r_squared(explained[:-1], 1 - explained[-1])
         return explained.clamp_(max=1)
+
+
+class ByLevel:
+    """A feature's level means and plain R², by adding. With many levels, that beats a product."""
+
+    def __init__(self, labels: np.ndarray, device: torch.device = CPU) -> None:
+        sizes = np.bincount(codes := level_codes(labels))
+        self.members = torch.from_numpy(np.argsort(codes, kind="stable")).to(device)
+        self.starts = torch.from_numpy(sizes.cumsum() - sizes).to(device)
+        self.shares = on_device(1 / sizes, device)
+
+    def means(self, z: torch.Tensor) -> torch.Tensor:
+        """Shape (levels, units)."""
+        return self._sums(z).mul_(self.shares[:, None])
+
+    def r_squared(self, z: torch.Tensor) -> torch.Tensor:
+        return (self.shares @ self._sums(z).square_()).clamp_(max=1)
+
+    def _sums(self, z: torch.Tensor) -> torch.Tensor:
+        if not z.numel():
+            return z.new_zeros(len(self.starts), 0)
+        return embedding_bag(self.members, z, self.starts, mode="sum")
 
 
 def partial_r_squared(explained: torch.Tensor, residual: torch.Tensor) -> torch.Tensor:

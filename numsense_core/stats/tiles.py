@@ -103,15 +103,19 @@ class Tile:
 
 def map_tiles(work: Callable[[Tile], T], tiles: Tiles, device: torch.device = CPU) -> Iterator[T]:
     """``work`` on each tile, in order. A core takes whole tiles, which then stay in its cache."""
-    threads = torch.get_num_threads()
+    workers = torch.get_num_threads() if device.type == "cpu" else 1
+    return map_on_cores(lambda n: work(Tile.of(*tiles.tile(n), device)), range(len(tiles)), workers)
 
-    def run(number: int) -> T:
-        return work(Tile.of(*tiles.tile(number), device))
 
-    workers = threads if device.type == "cpu" else 1
-    pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,))
+def map_on_cores(work: Callable[[int], T], numbers: range, workers: int) -> Iterator[T]:
+    """In order, from up to this many threads, which divide torch's cores between them."""
+    cores = torch.get_num_threads()
+    workers = min(workers, cores)
+    pool = ThreadPoolExecutor(
+        workers, initializer=torch.set_num_threads, initargs=(cores // workers,)
+    )
     try:
-        yield from pool.map(run, range(len(tiles)))
+        yield from pool.map(work, numbers)
     finally:
         pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(threads)
+        torch.set_num_threads(cores)

@@ -34,6 +34,11 @@ class Roles:
     def features(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((self.target, *self.confounds, *self.extras)))
 
+    @property
+    def untested(self) -> tuple[str, ...]:
+        """The features that are neither the target nor a confound."""
+        return self.features[1 + len(self.confounds) :]
+
 
 class StimulusSet:
     """Images with their labels, in the same order. Indexing gives an image, as RGB bytes."""

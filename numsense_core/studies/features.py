@@ -1,25 +1,17 @@
-"""The regressors of a study's features."""
+"""A study's features: their levels, and what chance gives."""
 
 import numpy as np
 
 from numsense_core.errors import InputError
-from numsense_core.stats.labels import basis, dummies, read_labels
+from numsense_core.stats.labels import read_labels
 from numsense_core.studies.study import Study
-
-
-def extra_bases(study: Study) -> list[np.ndarray]:
-    """For the features that are neither the target nor a confound."""
-    labels, roles = study.draw().labels, study.stimuli.roles
-    extras = roles.features[1 + len(roles.confounds) :]
-    return [basis(dummies(read_labels(labels[name]))) for name in extras]
 
 
 def chance_levels(study: Study) -> dict[str, float]:
     """Each feature's mean R² in a unit that responds with noise."""
     regression, labels, roles = study.regression, study.draw().labels, study.stimuli.roles
     tested = map(regression.chance, (regression.target, *regression.confounds))
-    extras = roles.features[1 + len(roles.confounds) :]
-    dummy_coded = ((labels[name].nunique() - 1) / (len(labels) - 1) for name in extras)
+    dummy_coded = ((labels[name].nunique() - 1) / (len(labels) - 1) for name in roles.untested)
     return dict(zip(roles.features, (*tested, *dummy_coded), strict=True))
 
 

@@ -31,10 +31,10 @@ class Scratch:
 
     def hold(self, changes: np.ndarray) -> np.ndarray | int:
         """The array itself, or its offset in the file."""
-        self._room -= changes.nbytes
-        if self._room >= 0:
-            return changes
         with self._lock, explaining_disk_errors():
+            self._room -= changes.nbytes
+            if self._room >= 0:
+                return changes
             self._file = self._file or tempfile.TemporaryFile(dir=cache_root())  # noqa: SIM115
             offset = self._file.seek(0, 2)
             self._file.write(changes.view(np.uint8).data)
@@ -51,15 +51,16 @@ class Scratch:
 
 
 class Recording:
-    def __init__(self, first: np.ndarray, width: int, scratch: Scratch) -> None:
+    def __init__(self, first: np.ndarray, images: int, width: int, scratch: Scratch) -> None:
         """Start with the responses to the first image. Tiles are ``width`` units wide."""
         self.first, self.width = first, width
         self.varies = np.zeros(len(first), bool)
         self._scratch = scratch
         self._edges = np.arange(len(self) + 1) * width
         # For each later image: its changes, and where each tile's begin.
-        self._changes: list[np.ndarray | int] = []
-        self._starts: list[np.ndarray] = []
+        self._changes: list[np.ndarray | int] = [0] * (images - 1)
+        self._starts = np.zeros((images - 1, len(self) + 1), int)
+        self._lock = threading.Lock()
 
     def __len__(self) -> int:
         """The number of tiles."""
@@ -67,31 +68,33 @@ class Recording:
 
     @property
     def nbytes(self) -> int:
-        changes = sum(int(starts[-1]) for starts in self._starts)
+        changes = int(self._starts[:, -1].sum())
         return changes * _CHANGE.itemsize + self.first.nbytes + self.varies.nbytes
 
-    def add(self, responses: np.ndarray) -> None:
-        """Record the next image."""
+    def add(self, image: int, responses: np.ndarray) -> None:
+        """Record a later image, in any order and from any thread."""
         differs = responses != self.first
-        self.varies |= differs
+        with self._lock:
+            self.varies |= differs
         units = np.flatnonzero(differs)
         changes = np.empty(len(units), _CHANGE)
         changes["place"] = units
         changes["value"] = responses[units]
-        self._changes.append(self._scratch.hold(changes))
-        self._starts.append(np.searchsorted(units, self._edges))
+        self._changes[image - 1] = self._scratch.hold(changes)
+        self._starts[image - 1] = np.searchsorted(units, self._edges)
 
     def tile(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         """The tile's units that vary, and their responses, shape (stimuli, units)."""
+        from numsense_core.studies.scatter import scatter
+
         start = number * self.width
         units = start + np.flatnonzero(self.varies[start : start + self.width])
-        column = np.empty(2**16, np.int32)
+        column = np.empty(2**16, np.uint16)
         column[units % 2**16] = np.arange(len(units))
         responses = np.empty((len(self._changes) + 1, len(units)), np.float32)
         responses[:] = self.first[units]
         for row, held, starts in zip(responses[1:], self._changes, self._starts, strict=True):
-            changes = self._scratch.read(held, starts[number], starts[number + 1])
-            row.put(column.take(changes["place"]), changes["value"])
+            scatter(row, column, self._scratch.read(held, starts[number], starts[number + 1]))
         return units, responses
 
     def of_units(self, units: np.ndarray) -> np.ndarray:
@@ -110,14 +113,14 @@ class Recording:
             "first": self.first,
             "width": np.array(self.width),
             "varies": self.varies,
-            "starts": np.array(self._starts),
+            "starts": self._starts,
             "changes": np.concatenate([self._scratch.read(h, 0, s[-1]) for h, s in images]),
         }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Recording":
-        recording = cls(arrays["first"], int(arrays["width"]), Scratch())
-        recording.varies, recording._starts = arrays["varies"], list(arrays["starts"])
+        recording = cls(arrays["first"], len(arrays["starts"]) + 1, int(arrays["width"]), Scratch())
+        recording.varies, recording._starts = arrays["varies"], arrays["starts"]
         ends = np.cumsum(arrays["starts"][:, -1])
         recording._changes = list(np.split(arrays["changes"], ends[:-1]))
         return recording

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from numsense_core.networks.architecture import Layer
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.studies.entries import Entries
@@ -32,19 +34,35 @@ def record(
     kept = {layer.name: entries.get(f"responses/{layer.name}") for layer in layers}
     recordings = {name: Recording.from_arrays(arrays) for name, arrays in kept.items() if arrays}
     if missing := [layer for layer in layers if layer.name not in recordings]:
-        from numsense_core.stats.tiles import tile_width
-
-        network, stimuli, scratch = study.load(progress), study.draw(), scratch or Scratch()
-        for index in range(len(stimuli)):
-            progress(f"Showing the network {len(stimuli):,} images", index / len(stimuli))
-            for name, response in network.responses(
-                stimuli[index], missing, relu=study.relu
-            ).items():
-                if index:
-                    recordings[name].add(response)
-                else:
-                    recordings[name] = Recording(response, tile_width(len(stimuli)), scratch)
+        recordings |= _show(study, missing, progress, scratch or Scratch())
     return {layer.name: recordings[layer.name] for layer in layers}
+
+
+def _show(
+    study: Study, layers: list[Layer], progress: Progress, scratch: Scratch
+) -> dict[str, Recording]:
+    from numsense_core.stats.tiles import map_on_cores, tile_width
+
+    network, stimuli = study.load(progress), study.draw()
+    # With two images under way, the network is busy with one while the other is being recorded.
+    stage, workers = f"Showing the network {len(stimuli):,} images", 1 + network.reentrant
+
+    def respond(index: int) -> dict[str, np.ndarray]:
+        return network.responses(stimuli[index], layers, relu=study.relu)
+
+    def add(index: int) -> int:
+        for name, responses in respond(index).items():
+            recordings[name].add(index, responses)
+        return index
+
+    progress(stage, 0)
+    # On as many cores as the others, since the number of cores can change the rounding.
+    (first,) = map_on_cores(respond, range(1), workers)
+    width = tile_width(len(stimuli))
+    recordings = {name: Recording(row, len(stimuli), width, scratch) for name, row in first.items()}
+    for index in map_on_cores(add, range(1, len(stimuli)), workers):
+        progress(stage, index / len(stimuli))
+    return recordings
 
 
 def record_and_keep(

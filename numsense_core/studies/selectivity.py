@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 
 from numsense_core.networks.device import best_device
 from numsense_core.runtime.progress import Progress
-from numsense_core.stats.labels import dummies
+from numsense_core.stats.labels import read_labels
 from numsense_core.stats.null import null_counter
-from numsense_core.stats.sensitivity import RSquared, on_device
+from numsense_core.stats.sensitivity import ByLevel, RSquared
 from numsense_core.stats.thresholds import Grid
 from numsense_core.stats.tiles import Tile, map_tiles
 from numsense_core.studies.entries import Entries
-from numsense_core.studies.features import extra_bases
 from numsense_core.studies.ratio_test import RatioTest
 from numsense_core.studies.recording import Recording
 from numsense_core.studies.responses import keep_deepest, record
@@ -65,13 +65,17 @@ def _test_ratios(study: Study, recordings: dict[str, Recording], progress: Progr
 
 def _measure(entries: Entries, recordings: dict[str, Recording], progress: Progress) -> None:
     study, device = entries.study, best_device()
-    r_squared = RSquared.of(study.regression, extra_bases(study), device)
-    members = dummies(study.regression.levels).T
-    means = on_device(members / members.sum(1, keepdims=True), device)
+    r_squared, target = (
+        RSquared.of(study.regression, device),
+        ByLevel(study.regression.levels, device),
+    )
+    labels = study.draw().labels
+    extras = [ByLevel(read_labels(labels[name]), device) for name in study.stimuli.roles.untested]
 
     def measure(tile: Tile) -> tuple[np.ndarray, ...]:
-        preferred = (means @ tile.z).cpu().numpy().argmax(0).astype(np.int16)
-        return tile.units.astype(np.int32), r_squared(tile.z).cpu().numpy(), preferred
+        values = torch.vstack([r_squared(tile.z), *(extra.r_squared(tile.z) for extra in extras)])
+        preferred = target.means(tile.z).cpu().numpy().argmax(0).astype(np.int16)
+        return tile.units.astype(np.int32), values.cpu().numpy(), preferred
 
     pace = _Pace(MEASURING, list(recordings.values()), progress)
     for name, recording in recordings.items():

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,7 +23,7 @@ from numsense_core.studies.ratio_test import dissociability
 from numsense_core.studies.recording import Recording, Scratch
 from numsense_core.studies.study_job import StudyJob
 from tests.planted import InkRatio
-from tests.reference import count_range
+from tests.reference import count_range, r_squared
 
 
 @pytest.mark.parametrize("relu", [True, False])
@@ -60,12 +61,23 @@ def test_a_recording_is_exact_whatever_its_tiles_and_memory(cache, seed, memory,
     responses = (
         rng.normal(size=units) + rng.normal(size=(6, units)) * (rng.random((6, units)) < 0.2)
     ).astype("f4")
-    recording = Recording(responses[0], width, Scratch(memory))
-    for row in responses[1:]:
-        recording.add(row)
+    recording = Recording(responses[0], 6, width, Scratch(memory))
+    for image in (3, 1, 5, 2, 4):
+        recording.add(image, responses[image])
     order = rng.permutation(units)
     for held in (recording, Recording.from_arrays(recording.to_arrays())):
         assert (held.of_units(order) == responses[:, order]).all()
+
+
+def test_every_feature_s_r_squared_and_the_preferred_level_match_float64(study, plain_responses):
+    study = study.on(SideBySide(crossed=True))
+    units, labels = run_study(study).units("conv2"), study.draw().labels
+    responses = plain_responses(study)["conv2"][:, units.index]
+    for name in ("value", "size_ratio", "spacing_ratio", "numerator", "denominator"):
+        expected = r_squared(responses, labels[name])
+        assert np.quantile(np.abs(units[f"r2_{name}"] - expected), 0.99) < 1e-5
+    means = pd.DataFrame(responses).groupby(labels["value"]).mean()
+    assert (units["preferred"].to_numpy() == means.idxmax().to_numpy()).mean() > 0.99
 
 
 def test_thresholds_layers_and_the_printed_preset_need_no_new_pass(study, monkeypatch):
