@@ -11,7 +11,7 @@ from numsense_core.networks.network import normalise
 from numsense_core.stats.shuffles import shuffles
 
 #: The quickest sizes on two cores.
-BATCH, TILE = 5, 256
+BATCH, TILE = 5, 64
 
 
 @torch.inference_mode()
