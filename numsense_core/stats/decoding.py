@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
-from numsense_core.stats.tiles import Responses, Tiles
+from numsense_core.stats.tiles import Responses, Tiles, map_on_cores
 
 FOLDS = 5
 #: A decoder reads the units that vary most. Picking them by their correlation with the target
@@ -46,21 +47,20 @@ def fit_decoders(tiles: Responses, target: np.ndarray, training: np.ndarray) -> 
 
 def _most_variable(tiles: Tiles, training: np.ndarray) -> list[np.ndarray]:
     """For each mask, the units that vary most within it."""
-    weights = training / training.sum(1, keepdims=True)
-    most = min(MOST_UNITS, MOST_VALUES // training.shape[1])
-    units, spread = np.empty((len(training), 0), int), np.empty((len(training), 0))
-    for number in range(len(tiles)):
-        more, responses = tiles.tile(number)
-        shifted = responses - responses[0].astype(float)
-        squares = weights @ shifted**2
-        variance = squares - (weights @ shifted) ** 2
-        variance[variance <= 1e-12 * squares] = 0
-        units = np.hstack([units, np.broadcast_to(more, variance.shape)])
-        spread = np.hstack([spread, variance])
-        if spread.shape[1] > (most if number == len(tiles) - 1 else 4 * most):
-            best = np.argpartition(-spread, most, axis=1)[:, :most]
-            units, spread = (np.take_along_axis(each, best, 1) for each in (units, spread))
-    return [np.sort(row[varies > 0]) for row, varies in zip(units, spread, strict=True)]
+    weights = torch.from_numpy(training / training.sum(1, keepdims=True))
+
+    def measure(number: int) -> tuple[np.ndarray, np.ndarray]:
+        units, responses = tiles.tile(number)
+        shifted = torch.from_numpy(responses - responses[0]).double()
+        means, squares = weights @ shifted, weights @ shifted.square_()
+        variance = squares - means**2
+        return units, variance.where(variance > 1e-12 * squares, 0).float().numpy()
+
+    measured = map_on_cores(measure, range(len(tiles)), torch.get_num_threads())
+    units, variances = map(np.hstack, zip(*measured, strict=True))
+    most = min(MOST_UNITS, MOST_VALUES // training.shape[1], len(units))
+    tops = (torch.from_numpy(variance).topk(most) for variance in variances)
+    return [np.sort(units[top.indices[top.values > 0].numpy()]) for top in tops]
 
 
 def _ridge(units: np.ndarray, responses: np.ndarray, target: np.ndarray) -> Decoder:
