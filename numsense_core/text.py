@@ -20,6 +20,10 @@ def p_value(p: float) -> str:
     )
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + "s" * (number != 1)
+
+
 def words(name: str) -> str:
     """A column's name as a phrase."""
     return name.replace("_", " ")

@@ -20,7 +20,7 @@ from numsense_core.studies.entries import Entries
 from numsense_core.studies.results import Results
 from numsense_core.studies.study import Study
 from numsense_core.studies.study_job import StudyJob
-from numsense_core.text import p_value
+from numsense_core.text import counted, p_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +52,9 @@ class Outcome:
     def finding(self) -> str:
         verdict = "more" if self.p <= 0.05 else "not reliably more"
         return (
-            f"Silencing the {self.units:,} whole-number units of {self.layer} takes accuracy from "
-            f"{self.intact:.1%} to {self.silenced:.1%}: {verdict} harmful than silencing as many "
-            f"random ones ({np.median(self.random):.1%}, p = {p_value(self.p)})."
+            f"Silencing the {counted(self.units, 'whole-number unit')} of {self.layer} takes "
+            f"accuracy from {self.intact:.1%} to {self.silenced:.1%}: {verdict} harmful than "
+            f"silencing as many random ones ({np.median(self.random):.1%}, p = {p_value(self.p)})."
         )
 
 

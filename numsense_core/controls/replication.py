@@ -8,7 +8,7 @@ from numsense_core.stats.thresholds import Thresholds
 from numsense_core.studies.results import Results
 from numsense_core.studies.study import Study
 from numsense_core.studies.study_job import StudyJob
-from numsense_core.text import percent
+from numsense_core.text import counted, percent
 
 
 def replication_jobs(first: Study, second: Study) -> list[Job]:
@@ -39,6 +39,6 @@ def replication_finding(table: pd.DataFrame) -> str:
     if not row.selective:
         return f"No unit in {row.layer} is selective, so none can replicate."
     return (
-        f"Of the {row.selective:,} selective units in {row.layer}, {percent(row.share)} are "
-        f"selective again, against {percent(row.chance)} of units picked at random."
+        f"Of the {counted(row.selective, 'selective unit')} in {row.layer}, {percent(row.share)} "
+        f"are selective again, against {percent(row.chance)} of units picked at random."
     )

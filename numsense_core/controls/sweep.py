@@ -21,7 +21,7 @@ from numsense_core.studies.entries import Entries
 from numsense_core.studies.results import COLUMNS, Results
 from numsense_core.studies.study import Study
 from numsense_core.studies.study_job import StudyJob, run_study
-from numsense_core.text import percent
+from numsense_core.text import counted, percent
 
 KEYS = ["network", "stimuli", "seed"]
 Cell = tuple[str, str, int]
@@ -44,7 +44,7 @@ class Sweep(Spec):
         axes = (
             self.networks,
             self.stimuli,
-            [f"{len(self.seeds)} seeds"],
+            [counted(len(self.seeds), "seed")],
             [" ".join(s) for s in self.settings],
         )
         return " × ".join(", ".join(axis) for axis in axes if axis)

@@ -19,6 +19,7 @@ from numsense_core.dashboard import display, jobs, state
 from numsense_core.spec import command_line
 from numsense_core.stimuli.export import data_url, png
 from numsense_core.stimuli.shapes import SHAPES
+from numsense_core.text import counted
 
 SHOWN_IMAGES = 8
 
@@ -176,7 +177,7 @@ def confusion(images: ImageSet, answers: np.ndarray, name: str) -> None:
             if images.task == "compare"
             else f"{row} seen as {column}"
         )
-        st.markdown(f"**{len(found):,} image{'s' * (len(found) != 1)} of {what}**")
+        st.markdown(f"**{counted(len(found), 'image')} of {what}**")
         display.gallery([images[index] for index in found[:SHOWN_IMAGES]], across=4)
         st.caption("Click any cell to see its images.")
 

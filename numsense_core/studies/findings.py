@@ -9,7 +9,7 @@ from numsense_core.stats.labels import KNOTS, is_continuous, read_labels
 from numsense_core.studies.features import chance_levels
 from numsense_core.studies.ratio_test import RatioTest
 from numsense_core.studies.results import Results
-from numsense_core.text import listing, p_value, percent, words
+from numsense_core.text import counted, listing, p_value, percent, words
 
 ALPHA = 0.05
 FRACTION_CAVEAT = (
@@ -121,13 +121,14 @@ def why_empty(results: Results) -> str:
 
 def ratio_finding(layer: str, test: PermutationResult, *, erased: bool = False) -> str:
     figures = (
-        f"{test.observed:,} units in {layer} pass the ratio test, against "
+        f"the ratio test finds {counted(test.observed, 'unit')} in {layer}, against "
         f"{np.median(test.null):,.0f} with shuffled labels (p = {p_value(test.p)})"
     )
     if erased:
-        verdict = "as it should" if test.p > ALPHA else "which should happen in 1 run of 20"
-        outcome = "finds nothing" if test.p > ALPHA else "is passed by chance"
-        return f"Without denominators, {figures}: the test {outcome}, {verdict}."
+        if test.p > ALPHA:
+            return f"Without denominators, {figures}: no more than chance, as it should."
+        return f"Without denominators, {figures}: a false alarm, as 1 run in 20 should give."
+    figures = figures[0].upper() + figures[1:]
     if test.p <= ALPHA:
         return (
             f"{figures}: some respond to the value beyond its numerator, which does not show that "

@@ -75,7 +75,7 @@ def text_of(app):
         ("number_sense", {"view": "Target against confounds"}, "Every unit of conv3"),
         ("number_sense", {"view": "Table"}, "**Published**"),
         ("number_sense", {"pins": "shape=triangle&permutations=99"}, "In conv3"),
-        ("fraction_sense", {"formats": "side-by-side,lines"}, "pass the ratio test"),
+        ("fraction_sense", {"formats": "side-by-side,lines"}, "The ratio test finds"),
         ("fraction_sense", {"view": "Ratio test", "control": "true"}, "Without denominators"),
         ("fraction_sense", {"view": "Target against confounds"}, "Held constant by design"),
         ("fraction_sense", {"view": "Dissociability"}, "R² of 0.56 for the numerator"),
