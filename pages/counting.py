@@ -1,10 +1,10 @@
 import streamlit as st
 
 from numsense_core.charts import controls, counting
-from numsense_core.counting import tables
+from numsense_core.counting import findings, tables
 from numsense_core.counting.experiments import SERIES, experiment_trial
 from numsense_core.counting.recipe import PAPER_IMAGES, PAPER_PAIRS
-from numsense_core.dashboard import counting_views, display, state
+from numsense_core.dashboard import counting_settings, counting_views, display, state
 from numsense_core.dashboard.navigation import require_navigation
 
 TITLES = {
@@ -26,7 +26,7 @@ LESSONS = {
 require_navigation()
 with st.sidebar:
     task = state.choice("Experiments", "task", TITLES, widget=st.radio, also={"test": None})
-    settings = counting_views.learner_controls()
+    settings = counting_settings.learner_controls()
     if task == "compare":
         sizes = {PAPER_PAIRS: "200, as in the paper", PAPER_IMAGES: "4,800"}
         settings["images"] = state.choice("Training images", "pairs", sizes, widget=st.radio)
@@ -39,7 +39,7 @@ st.markdown(
 with st.container():
     counting_views.follow_training("counting", [trial])
 if not (table := tables.generalisation(trial)).empty:
-    display.finding(tables.generalisation_finding(table))
+    display.finding(findings.generalisation_finding(table))
     test = counting_views.generalisation(trial, table)
     images, answers = test.images(trial.recipe), trial.required_answers(test)["network"]
     counting_views.confusion(images, answers, f"{task}-{test.name}")

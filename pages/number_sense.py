@@ -1,3 +1,5 @@
+import streamlit as st
+
 from numsense_core.dashboard import display, sidebar, state, study_views
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.studies import findings
@@ -7,6 +9,10 @@ study = sidebar.study_controls(["whole", "nasr"])
 thresholds = sidebar.threshold_controls(study)
 
 current, *pinned = study_views.follow_studies([(study, thresholds), *study_views.pinned()])
+with st.container():
+    if not current.measured:
+        study_views.samples(study, across=8)
+
 if results := study_views.or_previous(current, "number sense"):
     display.finding(findings.selectivity_finding(results))
     view = state.view("view", ["By layer", "Sensitivities", "Target against confounds", "Table"])
@@ -19,6 +25,3 @@ if results := study_views.or_previous(current, "number sense"):
     else:
         study_views.tables(results)
     study_views.footer(results)
-
-if results is not current:
-    study_views.samples(study)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from numsense_core.cli import counting, housekeeping, stimuli, studies
+from numsense_core.cli import controls, counting, housekeeping, stimuli, studies
 from numsense_core.cli.common import TAKES_SETTINGS
 from numsense_core.errors import NumsenseError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
 )
 
 app.command("app")(housekeeping.dashboard)
-for command in (stimuli.stimuli, studies.study, studies.unit, studies.control, studies.sweep):
+for command in (stimuli.stimuli, studies.study, studies.unit, controls.control, controls.sweep):
     app.command(context_settings=TAKES_SETTINGS)(command)
 app.command()(counting.counting)
 app.command()(stimuli.measure)

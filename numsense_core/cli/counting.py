@@ -60,13 +60,13 @@ def counting(
 
 
 def _print_tables(trial: "Trial") -> None:
-    from numsense_core.counting import tables
+    from numsense_core.counting import findings, tables
     from numsense_core.counting.published import SOURCE
 
     summary = tables.generalisation(trial)
     print(f"{trial.recipe.label} (--network {trial.recipe.name} in a study)\n")
     show(summary.round(3))
-    print(f"\n{tables.generalisation_finding(summary)}")
+    print(f"\n{findings.generalisation_finding(summary)}")
     print(f"published: AlexNet in {SOURCE}. {tables.observer_key(trial.recipe.task)}")
     for name, cells in tables.confusions(trial).groupby("test_set", sort=False):
         _, row, column, value = cells.columns

@@ -1,7 +1,5 @@
-"""Commands that run selectivity studies and their controls."""
+"""Commands about a selectivity study and its units."""
 
-import shlex
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,17 +16,14 @@ from numsense_core.cli.common import (
     Stimuli,
     Threshold,
     note,
-    read_settings,
     read_study,
     read_thresholds,
     reporting,
     show,
     writing_to,
 )
-from numsense_core.errors import InputError, NumsenseError
 
 if TYPE_CHECKING:
-    from numsense_core.stimuli.design import Design
     from numsense_core.studies.results import Results
 
 
@@ -134,98 +129,3 @@ def unit(
     show(table, csv=csv)
     if (responses == responses[0]).all():
         note(f"{chosen} never varies.")
-
-
-class Analysis(StrEnum):
-    ratio = "ratio"
-    population = "population"
-    replication = "replication"
-    stability = "stability"
-    readout = "readout"
-    comparison = "comparison"
-    ablation = "ablation"
-
-
-def control(
-    context: typer.Context,
-    stimuli: Stimuli,
-    analysis: Analysis,
-    network: Network = "vgg16",
-    layers: Layers = "",
-    seed: Seed = 0,
-    threshold: Threshold = None,
-    confound_threshold: ConfoundThreshold = None,
-    before_relu: BeforeRelu = False,
-    against: Annotated[
-        str,
-        typer.Option(
-            help=(
-                "Other stimuli to replicate on or transfer to, such as 'whole --shape triangle'; "
-                "for ablation, those that pick the units."
-            )
-        ),
-    ] = "",
-    seeds: Annotated[int, typer.Option(help="For stability.")] = 3,
-    silence: Annotated[str, typer.Option(help="For ablation: the layer to silence units in.")] = "",
-    ratio_thresholds: Annotated[
-        str, typer.Option(help="For ratio: the value, trend and partial R².")
-    ] = "0.1,0.05,0.2",
-    csv: Csv = False,
-) -> None:
-    """Follow a study up. Analyses of one layer take the deepest of --layers."""
-    from numsense_core.cli.analyses import Request, analyse
-
-    spec = read_study(
-        stimuli, context.args, network=network, layers=layers, seed=seed, relu=not before_relu
-    )
-    other = spec.on(_read_stimuli(against)) if against.strip() else None
-    thresholds = read_thresholds(threshold, confound_threshold)
-    with reporting() as progress:
-        request = Request(spec, thresholds, other, seeds, silence, ratio_thresholds, progress)
-        table, finding = analyse(analysis.value, request)
-    show(table, csv=csv)
-    if not csv:
-        print(f"\n{finding}")
-
-
-def _read_stimuli(line: str) -> "Design":
-    try:
-        name, *words = shlex.split(line)
-    except ValueError:
-        raise InputError("--against has a quotation mark that is not closed. Close it.") from None
-    return read_study(name, words).stimuli
-
-
-def sweep(
-    context: typer.Context,
-    networks: Annotated[str, typer.Option(help="Such as vgg16,vgg16-untrained.")] = "vgg16",
-    stimuli: Annotated[str, typer.Option(help="Such as whole,side-by-side.")] = "whole",
-    seeds: Annotated[str, typer.Option(help="Such as 0-2.")] = "0",
-    threshold: Threshold = None,
-    confound_threshold: ConfoundThreshold = None,
-    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
-    csv: Csv = False,
-) -> None:
-    """Run networks × stimulus sets × seeds into one table.
-
-    --layers, --permutations and the stimuli's options apply to every cell. Run it again to carry on
-    after an interruption.
-    """
-    from numsense_core.controls.sweep import KEYS, Sweep, run_sweep
-
-    plan = Sweep(
-        networks=networks,
-        stimuli=stimuli,
-        seeds=seeds,
-        settings=sorted(read_settings(context.args).items()),
-        thresholds=read_thresholds(threshold, confound_threshold),
-    )
-    with reporting() as progress:
-        table = run_sweep(plan, scheduler, progress)
-    failed = table.dropna(subset="error")
-    columns = [*KEYS, "layer", "selective", "proportion", "null_median", "p"]
-    show(table if csv else table.drop(failed.index)[columns], csv=csv)
-    for cell in failed.itertuples():
-        note(f"{cell.network} on {cell.stimuli}, seed {cell.seed}: {cell.error}")
-    if len(failed):
-        raise NumsenseError(f"{len(failed)} of {len(plan.cells)} cells failed.")

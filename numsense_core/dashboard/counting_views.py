@@ -1,7 +1,6 @@
 """The parts of the pages about counting classifiers."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,61 +11,14 @@ from numsense_core.charts.neurons import PICK
 from numsense_core.counting import shelf, tables
 from numsense_core.counting.image_sets import ImageSet
 from numsense_core.counting.published import DIAGONALS, SOURCE
-from numsense_core.counting.recipe import LEARNERS, Recipe
-from numsense_core.counting.styles import Style
+from numsense_core.counting.recipe import Recipe
 from numsense_core.counting.trial import Test, Trial
 from numsense_core.dashboard import display, jobs, state
 from numsense_core.spec import command_line
 from numsense_core.stimuli.export import data_url, png
-from numsense_core.stimuli.shapes import SHAPES
 from numsense_core.text import counted
 
 SHOWN_IMAGES = 8
-
-
-def learner_controls() -> dict[str, Any]:
-    """Settings for a ``Recipe``."""
-    titles = {name: learner.title for name, learner in LEARNERS.items()}
-    why = (
-        "The compact network is not the paper's: it trains in a minute, where AlexNet takes 15 "
-        "or more on a CPU."
-    )
-    settings = {"network": state.choice("Network", "learner", titles, widget=st.radio, help=why)}
-    with st.expander("Training settings"):
-        settings["seed"] = state.choice("Seed", "training_seed", range(10))
-        lengths = {0: "As many as it needs"} | {
-            epochs: str(epochs) for epochs in (1, 2, 5, 10, 20, 40)
-        }
-        return settings | {"epochs": state.choice("Epochs", "epochs", lengths) or None}
-
-
-def style_controls() -> Style:
-    """The look of the playground's images."""
-    names = [name for name in Style.model_fields if f"item_{name}" in state.params()]
-    now = dict(Style()) | {
-        name: Style.read_setting(name, state.params()[f"item_{name}"]) for name in names
-    }
-
-    def show(widget: Any, label: str, name: str, **options: Any) -> None:
-        state.bound(widget, label, f"item_{name}", now[name], getattr(Style(), name), **options)
-
-    show(st.selectbox, "Shape", "shape", options=list(SHAPES), format_func=str.capitalize)
-    show(st.slider, "Size", "scale", min_value=0.5, max_value=1.5, step=0.1)
-    show(st.toggle, "Outlines", "outline")
-    with st.container(horizontal=True):
-        show(st.color_picker, "Items", "colour")
-        show(st.color_picker, "Background", "background")
-    st.divider()
-    return Style(**now)
-
-
-def siblings(recipe: Recipe) -> list[Recipe]:
-    """The shelved classifiers that differ from this one only in their styles, and then itself."""
-    shelved = [saved.recipe for saved in shelf.classifiers() if saved.recipe.task == recipe.task]
-    others = [
-        each for each in shelved if each != recipe and each.replace(styles=recipe.styles) == recipe
-    ]
-    return [*sorted(others, key=lambda each: len(each.styles)), recipe]
 
 
 def follow_training(slot: str, trials: list[Trial]) -> bool:
@@ -198,10 +150,9 @@ def closing(recipe: Recipe, experiments: tuple[int, ...]) -> None:
                 settings={"network": recipe.name},
             )
             display.download("Save the classifier", path.name, path.read_bytes)
-    options = recipe.options() | (
-        {"images": str(recipe.images)} if recipe.task == "compare" else {}
-    )
-    options.pop("task", None)
+    options = recipe.options()
+    if options.pop("task", None) == "compare":  # The command's default differs from a recipe's.
+        options["images"] = str(recipe.images)
     display.command(
         "\n".join(command_line(["counting"], {"experiment": n, **options}) for n in experiments)
     )

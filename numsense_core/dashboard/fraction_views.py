@@ -81,13 +81,9 @@ def ratio_test(results: Results, layers: list[str], limits: RatioThresholds, con
 
 def _null(test: RatioTest, name: str) -> None:
     layer, found = list(test.results().items())[-1]
-    if (
-        test.erased
-        or test.results().keys() != RatioTest(study=test.study).results().keys()
-        or test.thresholds.options()
-    ):
-        # Otherwise the headline has said it.
-        st.markdown(findings.ratio_finding(layer, found, erased=test.erased))
+    usual = RatioTest(study=test.study)
+    if test.erased or (layer, test.thresholds) != (*usual.layer_names, usual.thresholds):
+        st.markdown(findings.ratio_finding(layer, found, erased=test.erased))  # Else the headline.
     display.chart(
         charts.null_histogram(found.null, found.observed, f"Ratio units in {layer}"),
         f"ratio-null-{name}",

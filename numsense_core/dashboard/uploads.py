@@ -35,9 +35,8 @@ def stimuli() -> tuple[str, Audit] | None:
         bar.empty()
     first = PurePosixPath(uploads[0].name)
     named = len(first.parts) > 1 or first.suffix.lower() == ".zip"
-    return PurePosixPath(first.parts[0]).stem if named else "My stimuli", st.session_state["audit"][
-        1
-    ]
+    title = PurePosixPath(first.parts[0]).stem if named else "My stimuli"
+    return title, st.session_state["audit"][1]
 
 
 def saved_file() -> None:

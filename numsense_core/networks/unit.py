@@ -67,6 +67,12 @@ def spans(layer: Layer, position: int, side: int) -> list[Span]:
     return found[::-1]
 
 
+def stack_field(unit: Unit, side: int) -> tuple[range, range]:
+    """The rows and columns of pixels that a unit of a plain stack sees."""
+    down, across = (spans(unit.layer, at, side)[0].cells for at in (unit.row, unit.column))
+    return down, across
+
+
 def window_cost(unit: Unit, side: int) -> float:
     """Multiplications per image to compute the unit from its receptive field alone."""
     if not unit.layer.steps:

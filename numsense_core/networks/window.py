@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from numsense_core.networks.architecture import Layer
 from numsense_core.networks.network import Network, normalise
-from numsense_core.networks.unit import Unit, spans
+from numsense_core.networks.unit import Unit, spans, stack_field
 from numsense_core.runtime.progress import Progress, silent
 
 #: Pixels of receptive field per batch.
@@ -80,8 +80,7 @@ def receptive_field(network: Network, unit: Unit) -> Region:
     """Exact in a plain stack; elsewhere, the pixels that reach the unit's place through noise."""
     side = network.architecture.side
     if unit.layer.steps:
-        down, across = (spans(unit.layer, at, side)[0].cells for at in (unit.row, unit.column))
-        return down, across
+        return stack_field(unit, side)
     if unit.layer.name.startswith("block"):
         return whole_image(network)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageDraw
 
-from numsense_core.networks.unit import Unit, spans
+from numsense_core.networks.unit import Unit, stack_field
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import Progress
 from numsense_core.stimuli.render import render
@@ -21,10 +21,7 @@ RISE, FALL = np.array([230, 97, 1]), np.array([53, 151, 255])
 def receptive_field(study: Study, unit: Unit) -> tuple[range, range]:
     """Rows and columns of pixels. A plain stack's are known without loading it."""
     if unit.layer.steps:
-        side = study.model.architecture.side
-        return spans(unit.layer, unit.row, side)[0].cells, spans(unit.layer, unit.column, side)[
-            0
-        ].cells
+        return stack_field(unit, study.model.architecture.side)
     from numsense_core.networks import window
 
     return window.receptive_field(study.load(), unit)

@@ -88,13 +88,11 @@ class DrawnSet(StimulusSet):
 
     @cached_property
     def measured(self) -> pd.DataFrame:
-        from numsense_core.stimuli.measure import (
-            measure_scene,  # SciPy would delay the first paint.
-        )
+        # SciPy would delay the first paint.
+        from numsense_core.stimuli.measure import measure_scene
 
-        return pd.concat(
-            [self.labels, pd.DataFrame(map(measure_scene, self.scenes)).round(4)], axis=1
-        )
+        features = pd.DataFrame(map(measure_scene, self.scenes)).round(4)
+        return pd.concat([self.labels, features], axis=1)
 
 
 def require_visible(radii: np.ndarray, side: int) -> None:
