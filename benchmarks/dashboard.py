@@ -10,6 +10,7 @@ from benchmarks.common import report
 from numsense_core import Study, run_study
 from numsense_core.networks.unit import Unit
 from numsense_core.neurons.finding import ranked
+from numsense_core.stimuli.catalogue import DESIGNS
 from tests.browser.driving import chromium, serving, settle, slider
 
 #: In the page: from the key's release until everything that the selectors name has changed and
@@ -26,6 +27,14 @@ STOPWATCH = """selectors => {
     }, {once: true, capture: true}));
 }"""
 FINDING, LINE = "h5", ".mark-line.role-mark"
+DRAWN = '[data-test-script-state="notRunning"] h5'
+PAGES = [
+    *(f"tour?step={step}" for step in range(1, 7)),
+    *(f"stimuli?stimuli={name}&seed=7" for name in DESIGNS),
+    *("population", "controls", "controls?check=Replication"),
+    *("behaviour", "behaviour?behaviour=Comparison+task"),
+    *("counting", "counting?task=edges", "counting?task=compare"),
+]
 
 
 def wait_after(page: Page, act: Callable[[], None], *changing: str) -> float:
@@ -84,6 +93,10 @@ def main() -> None:
 
             opening(page, f"{address}/playground", ".mark-rect")
             report("Playground change", moving(page, "Size", ".stImage"), "s", most=2)
+
+            for name in PAGES:
+                wait = opening(page, f"{address}/{name}", DRAWN)
+                report(f"Loading {name}", wait, "s")
 
 
 if __name__ == "__main__":

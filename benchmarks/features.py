@@ -1,9 +1,12 @@
-"""Each other command on a small and a large input, cold and again, with its peak memory."""
+"""The other commands and the Python statistics, on small and large inputs, cold and again."""
 
 import shlex
 import sys
+import time
 
-from benchmarks.common import NUMSENSE, empty_cache, run
+import numpy as np
+
+from benchmarks.common import NUMSENSE, empty_cache, report, run
 
 #: In order, in one cache: later lines build on earlier ones, as a user's would.
 LINES = """
@@ -34,6 +37,24 @@ counting --seed 7 --experiment 6 --images 4800
 """
 
 
+def statistics() -> None:
+    from numsense_core import permutation_test, sensitivity
+
+    rng = np.random.default_rng(7)
+    for stimuli, units in ((60, 300), (600, 200_000)):
+        responses = rng.standard_normal((stimuli, units), np.float32)
+        number, kind = np.arange(stimuli) % 6, np.arange(stimuli) // 6 % 2
+        calls = {
+            "sensitivity": (sensitivity,),
+            "permutation_test": (permutation_test, {"kind": kind}),
+            "permutation_test, continuous": (permutation_test, {"area": rng.random(stimuli)}),
+        }
+        for name, (function, *confounds) in calls.items():
+            start = time.perf_counter()
+            function(responses, number, *confounds)
+            report(f"{name}: {stimuli} × {units:,}", time.perf_counter() - start, "s")
+
+
 def main(wanted: list[str]) -> None:
     print(f"{'Cold, s':>8}{'Again, s':>9}{'Peak, GB':>9}")
     with empty_cache() as folder:
@@ -43,6 +64,8 @@ def main(wanted: list[str]) -> None:
                 cold, again = run(*NUMSENSE, *words), run(*NUMSENSE, *words)
                 figures = f"{cold.seconds:8.1f}{again.seconds:9.1f}{cold.gigabytes:9.1f}"
                 print(figures, line.replace("{folder}/", ""), flush=True)
+    if not wanted or "statistics" in wanted:
+        statistics()
 
 
 if __name__ == "__main__":

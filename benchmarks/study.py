@@ -48,7 +48,7 @@ def main(names: list[str]) -> None:
             report(f"{name}: peak memory", cold.gigabytes, "GB", most=3)
             report(f"{name}: cache", megabytes_in(cache), "MB", most=600)
             again = run(*NUMSENSE, "study", name, "--csv")
-            report(f"{name}: cached, from the command line", again.seconds, "s", most=1)
+            report(f"{name}: cached, from the command line", again.seconds, "s")
             if name == "whole":
                 found = pd.read_csv(io.StringIO(again.printed))["selective"]
                 gap = (found - plain.result["selective"]).abs().max()

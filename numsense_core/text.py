@@ -1,5 +1,6 @@
 """Numbers as readers want them, and users' text kept as text."""
 
+import math
 import re
 
 import pandas as pd
@@ -13,15 +14,14 @@ def percent(share: float) -> str:
 
 
 def p_value(p: float) -> str:
-    return (
-        f"{p:g}"
-        if p in (0, 1)
-        else f"{p:.{3 if p >= 0.001 else 4 if p >= 1e-4 else 6}f}".lstrip("0")
-    )
+    """Three decimals, or as many as show a digit, without the leading zero."""
+    if p < 1e-6 or p == 1:
+        return f"{p:.1g}"
+    return f"{p:.{max(3, -math.floor(math.log10(p)))}f}".lstrip("0")
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def words(name: str) -> str:

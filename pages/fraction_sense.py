@@ -51,6 +51,7 @@ for column, name, current in zip(
 if shown:
     view, any_study = state.view("view", VIEWS), next(iter(shown.values())).study
     layer = sidebar.layer_control(any_study) if view in VIEWS[3:5] else ""
+    top = max(results.table["proportion"].max() for results in shown.values())
     ratio_settings = fraction_views.ratio_settings(any_study) if view == "Ratio test" else None
     for column, name in zip(st.columns(len(formats), gap="medium"), formats, strict=True):
         if (results := shown.get(name)) is None:
@@ -63,7 +64,7 @@ if shown:
                 display.caption(
                     f"{findings.selectivity_finding(results)} {findings.FRACTION_CAVEAT}"
                 )
-                study_views.by_layer(results, found[len(formats) :], f"proportions-{name}")
+                study_views.by_layer(results, found[len(formats) :], f"proportions-{name}", top)
             elif view == "Sensitivities":
                 study_views.histograms(results, f"-{name}", across=1 if narrow else 2)
             elif view == "Target against confounds":

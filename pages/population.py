@@ -46,8 +46,9 @@ if jobs.follow_when_asked("population", population_jobs(study, layer)):
             if not found.fits.empty:
                 display.chart(charts.widths(found.fits, found.target), "widths", found.fits)
         st.caption(
-            "Dashed lines are Gaussian fits. Under the Weber–Fechner law, curves are symmetric on "
-            "the log axis, and their widths grow with preference on the linear axis alone."
+            "Click a preference in a legend to see it alone. Dashed lines are Gaussian fits. "
+            "Under the Weber–Fechner law, curves are symmetric on the log axis, and their widths "
+            "grow with preference on the linear axis alone."
         )
 display.command(
     study.replace(layers=(layer,)).command("control", "population", thresholds=thresholds)

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from numsense_core.charts import controls as charts
-from numsense_core.controls.sweep import KEYS, kept_sweeps, sweep_finding
+from numsense_core.controls.sweep import KEYS, kept_sweeps, readable_sweep, sweep_finding
 from numsense_core.dashboard import display
 from numsense_core.dashboard.navigation import in_classroom, require_navigation
 from numsense_core.text import plain
@@ -34,7 +34,6 @@ for cell in table.dropna(subset="error").itertuples():
 
 if not (done := table.dropna(subset="proportion")).empty:
     display.chart(charts.sweep(done), "sweep")
-    columns = [*KEYS, "layer", "selective", "proportion", "null_median", "p"]
-    config = display.percentages({"proportion": "proportion", "null_median": "null median"}, 1e-5)
-    display.table(done[columns], "sweep", table, column_config=config)
+    display.table(readable_sweep(done), "sweep", table)
+
 display.command(sweep.command)

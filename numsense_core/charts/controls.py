@@ -63,8 +63,10 @@ def sweep(table: pd.DataFrame) -> Chart:
     return (
         chart.mark_point(size=110, filled=True, strokeWidth=2)
         .encode(
-            style.in_order("stimuli", deepest, "Stimuli (solid points have p ≤ .05)"),
-            share("proportion", "Selective units in the deepest layer", type="sqrt"),
+            style.in_order(
+                "stimuli", deepest, "Deepest layer, by stimuli (solid points have p ≤ .05)"
+            ),
+            style.root_share("proportion", "Selective units"),
             coloured("network", style.series_colours(deepest["network"])),
             xOffset="network:N",
             opacity=alt.when(alt.datum.p <= 0.05).then(alt.value(0.9)).otherwise(alt.value(0.3)),

@@ -153,10 +153,14 @@ def population_curves(curves: pd.DataFrame, target: str, scale: Any) -> Chart:
             "preferred:O",
             title="Preferred",
             scale=alt.Scale(scheme=alt.SchemeParams("viridis", extent=[0.15, 0.9])),
-            legend=alt.Legend(format=".3~r", formatType="number"),
+            legend=alt.Legend(
+                format=".3~r", formatType="number", orient="top", columns=8, columnPadding=4
+            ),
         ),
     )
-    chart = base.mark_line(point=True).encode(alt.Y("response:Q", title="Scaled response"))
+    picked = alt.selection_point("group", fields=["preferred"], bind="legend")
+    base = base.encode(opacity=alt.when(picked).then(alt.value(1)).otherwise(alt.value(0.07)))
+    chart = base.mark_line().encode(alt.Y("response:Q", title="Scaled response")).add_params(picked)
     if f"fit_{scale}" in curves:
         chart += base.mark_line(strokeDash=[3, 3], size=1, interpolate="monotone").encode(
             y=f"fit_{scale}:Q"
@@ -189,7 +193,12 @@ def widths(fits: pd.DataFrame, target: str) -> Chart:
                 scale=alt.Scale(zero=False),
                 axis=alt.Axis(values=fits["preferred"].unique().tolist(), format=".3~r"),
             ),
-            alt.Y("width:Q", title="Width of the Gaussian (σ)"),
+            alt.Y(
+                "width:Q",
+                title="Width of the Gaussian (σ)",
+                scale=alt.Scale(type="log"),
+                axis=alt.Axis(tickCount=5, format="~g"),
+            ),
             coloured("scale", style.series_colours(names.values())),
             tooltip=[tip("width", form=".2f"), tip("r_squared", "R² of the fit", ".2f")],
         )

@@ -10,10 +10,12 @@ from numsense_core.charts import style
 from numsense_core.charts.style import Chart, coloured, tip
 from numsense_core.text import words
 
-NULL, PAPER = "Shuffled labels: median, 1% to 99%", "Published"
+NULL, PAPER = "Shuffled: median, 1–99%", "Published"
 
 
-def proportions(tables: Mapping[str, pd.DataFrame], published: pd.DataFrame | None = None) -> Chart:
+def proportions(
+    tables: Mapping[str, pd.DataFrame], published: pd.DataFrame | None = None, top: float = 0
+) -> Chart:
     """Selective units by layer. The first study is drawn over its null.
 
     Networks with different layers are overlaid by relative depth.
@@ -29,8 +31,7 @@ def proportions(tables: Mapping[str, pd.DataFrame], published: pd.DataFrame | No
     x = style.in_order("layer", deepest, "Layer")
     if not alike:
         x = alt.X("depth:Q", title="Relative depth", axis=alt.Axis(format="%"))
-    # On a linear axis, the shallow layers and every null would lie flat on the floor.
-    y = style.share("proportion", "Selective units (square-root scale)", type="sqrt")
+    y = style.root_share("proportion", "Selective units", top)
     cited = published is not None and len(published) > 0 and alike
     colours = style.series_colours(tables) | {NULL: style.CHANCE}
     colour = coloured("series", colours | ({PAPER: style.PUBLISHED} if cited else {}))

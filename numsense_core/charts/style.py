@@ -47,8 +47,9 @@ def feature_colours(features: Sequence[str]) -> dict[str, str]:
 
 def coloured(field: str, colours: dict[str, str], *, legend: bool = True) -> alt.Color:
     symbol = alt.expr("datum.value == 'Published' ? 'diamond' : 'circle'")
-    look = {"labelLimit": 420, "columns": 3, "symbolOpacity": 1, "symbolType": symbol, "offset": 8}
-    key = alt.Legend(orient="top", **look) if legend else None  # type: ignore[arg-type]
+    across = alt.expr("containerSize()[0] < 400 ? 1 : containerSize()[0] < 700 ? 2 : 3")
+    look: Any = {"labelLimit": 420, "columns": across, "symbolOpacity": 1, "symbolType": symbol}
+    key = alt.Legend(orient="top", offset=8, **look) if legend else None
     scale = alt.Scale(domain=list(colours), range=list(colours.values()))
     return alt.Color(f"{field}:N", title=None, scale=scale, legend=key)
 
@@ -65,6 +66,17 @@ def in_order(field: str, table: pd.DataFrame, title: str | None = None) -> alt.X
 
 def share(field: str, title: str, **scale: Any) -> alt.Y:
     return alt.Y(f"{field}:Q", title=title, axis=alt.Axis(format="~%"), scale=alt.Scale(**scale))
+
+
+def root_share(field: str, title: str, top: float = 0) -> alt.Y:
+    """An axis that leaves small shares room to differ. It reaches at least to ``top``."""
+    ticks = [0, 1e-4, 0.001, 0.0025, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1]
+    return alt.Y(
+        f"{field}:Q",
+        title=f"{title} (square-root scale)",
+        axis=alt.Axis(format=".2~p", values=ticks, labelOverlap="greedy", labelSeparation=4),
+        scale=alt.Scale(type="sqrt", domain={"unionWith": [0, max(top, 1e-4)]}),
+    )
 
 
 def rule(**position: float) -> Chart:

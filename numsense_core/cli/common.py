@@ -132,7 +132,7 @@ def show(table: "pd.DataFrame", *, csv: bool = False) -> None:
 
     if csv:
         sys.stdout.write(as_csv(table))
-    else:
+    elif not table.empty:
         print(table.to_string(index=False, na_rep="", float_format="{:.4g}".format))
 
 

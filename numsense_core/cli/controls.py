@@ -103,7 +103,7 @@ def sweep(
     --layers, --permutations and the stimuli's options apply to every cell. Run it again to carry on
     after an interruption.
     """
-    from numsense_core.controls.sweep import KEYS, Sweep, run_sweep
+    from numsense_core.controls.sweep import Sweep, readable_sweep, run_sweep
 
     plan = Sweep(
         networks=networks,
@@ -115,8 +115,7 @@ def sweep(
     with reporting() as progress:
         table = run_sweep(plan, scheduler, progress)
     failed = table.dropna(subset="error")
-    columns = [*KEYS, "layer", "selective", "proportion", "null_median", "p"]
-    show(table if csv else table.drop(failed.index)[columns], csv=csv)
+    show(table if csv else readable_sweep(table), csv=csv)
     for cell in failed.itertuples():
         note(f"{cell.network} on {cell.stimuli}, seed {cell.seed}: {cell.error}")
     if len(failed):

@@ -65,9 +65,9 @@ def _print_tables(trial: "Trial") -> None:
 
     summary = tables.generalisation(trial)
     print(f"{trial.recipe.label} (--network {trial.recipe.name} in a study)\n")
-    show(summary.round(3))
+    show(tables.readable(summary, trial.recipe.task))
     print(f"\n{findings.generalisation_finding(summary)}")
-    print(f"published: AlexNet in {SOURCE}. {tables.observer_key(trial.recipe.task)}")
+    print(f"Published: AlexNet in {SOURCE}. The last three columns are simple observers.")
     for name, cells in tables.confusions(trial).groupby("test_set", sort=False):
         _, row, column, value = cells.columns
         matrix = cells.pivot(index=row, columns=column, values=value)

@@ -21,6 +21,7 @@ from numsense_core.studies.entries import Entries
 from numsense_core.studies.results import COLUMNS, Results
 from numsense_core.studies.study import Study
 from numsense_core.studies.study_job import StudyJob, run_study
+from numsense_core.studies.tables import readable
 from numsense_core.text import counted, percent
 
 KEYS = ["network", "stimuli", "seed"]
@@ -99,6 +100,13 @@ def kept_sweeps() -> dict[Sweep, pd.DataFrame]:
             kept = json.loads(path.read_text())
             found[Sweep(**kept["sweep"])] = pd.DataFrame(**kept["table"])
     return found
+
+
+def readable_sweep(table: pd.DataFrame) -> pd.DataFrame:
+    """The cells that finished, worded for reading."""
+    done = table.dropna(subset="proportion")
+    worded = readable(done)[["Layer", "Selective", "Proportion", "Null median", "p"]]
+    return done[KEYS].rename(columns=str.capitalize).join(worded)
 
 
 def sweep_finding(table: pd.DataFrame) -> str:

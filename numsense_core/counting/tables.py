@@ -1,5 +1,8 @@
 """A trial's answers as the paper's tables."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -14,14 +17,10 @@ OBSERVERS = ("equalised", "shortcut", "counter")
 
 def observer_names(task: Task) -> dict[str, str]:
     if task == "edges":
-        names = ("Edge pixels only", "Area and edge pixels", "Component counter")
+        names = ("Edges only", "Area + edges", "Components")
     else:
-        names = ("Ink only", "Ink and edge length", "Component counter")
+        names = ("Ink only", "Ink + edges", "Components")
     return dict(zip(OBSERVERS, names, strict=True))
-
-
-def observer_key(task: Task) -> str:
-    return " ".join(f"{key}: {name.lower()}." for key, name in observer_names(task).items())
 
 
 def generalisation(trial: Trial) -> pd.DataFrame:
@@ -44,6 +43,29 @@ def generalisation(trial: Trial) -> pd.DataFrame:
         row["published"] = published_accuracy(images.task, test.name) if as_published else np.nan
         rows.append(row | {name: (answers[name] == images.classes).mean() for name in OBSERVERS})
     return pd.DataFrame(rows)
+
+
+def readable(table: pd.DataFrame, task: Task) -> pd.DataFrame:
+    """A ``generalisation`` table, worded for reading."""
+    share = "{:.1%}".format
+    ends = zip(table["low"], table["high"], strict=True)
+    table = table.assign(interval=[f"{low:.1%} to {high:.1%}" for low, high in ends])
+    columns: dict[str, tuple[str, Callable[[Any], str]]] = {
+        "test_set": ("Test set", str),
+        "accuracy": ("Accuracy", share),
+        "interval": ("95% interval", str),
+        "adjacent": ("Pairs 3:4 to 7:8", share),
+        "published": ("Published", share),
+        "bias": ("Mean miscount", "{:+z.2f}".format),
+        "weber": ("Weber fraction", "{:.3f}".format),
+        **{name: (title, share) for name, title in observer_names(task).items()},
+    }
+    worded = {
+        title: table[name].map(word, na_action="ignore")
+        for name, (title, word) in columns.items()
+        if name in table
+    }
+    return pd.DataFrame(worded, dtype=object).fillna("–")
 
 
 def confusion(images: ImageSet, answers: np.ndarray) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from numsense_core.counting.published import DIAGONALS, SOURCE
 from numsense_core.counting.recipe import Recipe
 from numsense_core.counting.trial import Test, Trial
 from numsense_core.dashboard import display, jobs, state
+from numsense_core.dashboard.navigation import in_classroom
 from numsense_core.spec import command_line
 from numsense_core.stimuli.export import data_url, png
 from numsense_core.text import counted
@@ -34,7 +35,14 @@ def follow_training(slot: str, trials: list[Trial]) -> bool:
             "AlexNet takes a quarter of an hour to an hour on two cores. You can leave and come "
             "back; it resumes if stopped."
         )
-        st.button("Train AlexNet", type="primary", on_click=asked.add, args=(recipe,))
+        # In a classroom it would hold up everyone's jobs, and nobody could cancel it.
+        st.button(
+            "Train AlexNet",
+            type="primary",
+            on_click=asked.add,
+            args=(recipe,),
+            disabled=in_classroom(),
+        )
         return False
 
     def news() -> object:
@@ -59,24 +67,9 @@ def learning_curve(recipe: Recipe) -> None:
 def generalisation(trial: Trial, table: pd.DataFrame) -> Test:
     """The table, a row per test set. Returns the test whose row is open."""
     tests = {test.name: test for test in trial.tests if test.name in set(table["test_set"])}
-    intervals = [f"{row.low:.1%} to {row.high:.1%}" for row in table.itertuples()]
-    samples = [_strip(test.images(trial.recipe)) for test in tests.values()]
-    shown = table.drop(columns=["low", "high"])
-    shown.insert(1, "samples", samples)
-    shown.insert(3, "interval", intervals)
-    shown.insert(5 if "adjacent" in shown else 4, "published", shown.pop("published"))
-    if "bias" in shown:
-        shown["bias"] = shown["bias"].round(2) + 0  # No minus zero.
-    shares = {"accuracy": "Accuracy", "adjacent": "Pairs 3:4 to 7:8", "published": "Published"}
-    config = display.percentages(shares | tables.observer_names(trial.recipe.task)) | {
-        "test_set": "Test set",
-        "samples": st.column_config.ImageColumn("Images", width=170),
-        "interval": "95% interval",
-        "bias": st.column_config.NumberColumn(
-            "Over or under", format="%+.2f", help="Mean of perceived less true count"
-        ),
-        "weber": st.column_config.NumberColumn("Weber fraction", format="%.3f"),
-    }
+    shown = tables.readable(table, trial.recipe.task)
+    shown.insert(1, "Images", [_strip(test.images(trial.recipe)) for test in tests.values()])
+    config = {"Images": st.column_config.ImageColumn(width=170)}
 
     def row_picked() -> None:
         if cells := st.session_state["tests"].selection.cells:
@@ -88,7 +81,6 @@ def generalisation(trial: Trial, table: pd.DataFrame) -> Test:
         table,
         column_config=config,
         row_height=56,
-        placeholder="–",
         key="tests",
         on_select=row_picked,
         selection_mode="single-cell",
@@ -96,7 +88,8 @@ def generalisation(trial: Trial, table: pd.DataFrame) -> Test:
     compared = "the pairs 3:4 to 7:8" if trial.recipe.task == "compare" else "all counts"
     display.caption(
         f"Published: AlexNet in {SOURCE}, over {compared}, where every cell is certain. The last "
-        "three columns are simple observers, taught on the same images."
+        "three columns are simple observers: two that see only those measures, and one that "
+        "counts connected components."
     )
     worst = table.sort_values("accuracy")["test_set"].iloc[0]
     return tests[state.choice("Open a row", "test", tests.keys(), worst, st.pills, required=True)]

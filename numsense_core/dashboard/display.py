@@ -62,14 +62,6 @@ def _files(name: str, kinds: Mapping[str, Callable[[], str | bytes]]) -> None:
             download(f":gray[:small[↓ {kind.upper()}]]", f"{name}.{kind}", content, icon=None)
 
 
-def percentages(titles: dict[str, str], step: float = 0.001) -> dict[str, Any]:
-    """Column settings for shares."""
-    return {
-        name: st.column_config.NumberColumn(title, format="percent", step=step)
-        for name, title in titles.items()
-    }
-
-
 def picture(image: np.ndarray, text: str | None = None, width: Any = "stretch") -> None:
     # Enlarging by whole pixels keeps a small image crisp.
     zoom = max(1, 256 // max(image.shape))

@@ -8,6 +8,7 @@ import streamlit as st
 from numsense_core.dashboard import state
 from numsense_core.dashboard.navigation import in_classroom
 from numsense_core.errors import WeightsError
+from numsense_core.networks.catalogue import SHORT_LIST
 from numsense_core.runtime.board import Board, Ticket
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import duration
@@ -92,8 +93,13 @@ def _stopped(ticket: Ticket, slot: str) -> None:
         st.info("Cancelled. Whatever had finished is kept.", icon=":material/cancel:")
     with st.container(horizontal=True):
         st.button("Try again", key=f"retry {slot}", on_click=board().forget, args=(ticket.job,))
-        network = state.params().get("network", "vgg16")
-        if ticket.error_kind == WeightsError.__name__ and "-untrained" not in network:
+        network, study = state.params().get("network", "vgg16"), getattr(ticket.job, "study", None)
+        if (
+            ticket.error_kind == WeightsError.__name__
+            and study
+            and study.network == network
+            and network in SHORT_LIST
+        ):
             change = {"network": f"{network}-untrained"}
             st.button(
                 "Use untrained weights",

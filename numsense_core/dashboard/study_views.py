@@ -117,7 +117,9 @@ def _pin_buttons(results: Results) -> None:
         )
 
 
-def by_layer(results: Results, others: Sequence[Results] = (), name: str = "proportions") -> None:
+def by_layer(
+    results: Results, others: Sequence[Results] = (), name: str = "proportions", top: float = 0
+) -> None:
     """The paper's Figures 3 and 4, with other results overlaid."""
     tables = {results.study.label: results.table}
     for other in (other for other in others if other.measured):
@@ -130,7 +132,7 @@ def by_layer(results: Results, others: Sequence[Results] = (), name: str = "prop
         st.info(plain(findings.why_empty(results)), icon=":material/help:")
         return
     data = pd.concat(tables, names=["study"]).reset_index("study")
-    display.chart(charts.proportions(tables, published(results.study)), name, data)
+    display.chart(charts.proportions(tables, published(results.study), top), name, data)
 
 
 def histograms(results: Results, name: str = "", across: int = 2) -> None:

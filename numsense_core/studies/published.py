@@ -19,6 +19,8 @@ _FIGURES = pd.DataFrame(
 
 def published(study: Study) -> pd.DataFrame:
     """What the paper reports for this format and network: often nothing."""
-    same = (_FIGURES["stimuli"] == study.stimuli.name) & (study.network == "vgg16")
+    redesigned = {"crossed", "denominator_erased"} & study.stimuli.options().keys()
+    comparable = study.network == "vgg16" and not redesigned
+    same = (_FIGURES["stimuli"] == study.stimuli.name) & comparable
     chosen = _FIGURES["layer"].isin([layer.name for layer in study.chosen_layers])
     return _FIGURES[same & chosen].drop(columns="stimuli")

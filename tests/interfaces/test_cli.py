@@ -142,7 +142,7 @@ def test_counting_prints_a_distribution_for_each_count(numsense, experiment, tes
 
 def test_the_comparison_prints_its_pair_tables_and_saves_its_classifier(numsense):
     printed = numsense("counting --experiment 6 --epochs 1 --test-images 2 --save a.safetensors")
-    assert all(word in printed for word in ("weber", "published", "triangles", "hollow"))
+    assert all(word in printed for word in ("Weber fraction", "Published", "triangles", "hollow"))
     assert "trained to compare circles" in numsense("open a.safetensors")
 
 

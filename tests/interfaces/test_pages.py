@@ -4,9 +4,10 @@ import pytest
 import streamlit as st
 from streamlit.testing.v1 import AppTest
 
-from numsense_core import Sweep, run_sweep
+from numsense_core import Sweep, WholeNumbers, import_stimuli, run_sweep
 from numsense_core.dashboard import display, jobs
 from numsense_core.runtime.folders import SITE
+from numsense_core.stimuli.export import write_folder
 from numsense_core.warm import warm_jobs
 
 QUICK = {"permutations": "99", "epochs": "1"}
@@ -144,6 +145,17 @@ def test_a_slider_leaves_the_printed_preset_and_starts_no_job(visit, ran):
     assert "and under 0.1 for size" in text_of(app)
     assert "as_printed" not in app.session_state["params"]
     assert not ran
+
+
+def test_a_classroom_hides_uploads_and_trains_no_alexnet(visit, monkeypatch, tmp_path):
+    write_folder(WholeNumbers(levels=2).draw(), tmp_path / "private")
+    own = import_stimuli(tmp_path / "private")
+    assert "Stimuli: private" in [link.label for link in visit("library").get("page_link")]
+    monkeypatch.setenv("NUMSENSE_CLASSROOM", "1")
+    assert "Stimuli: private" not in [link.label for link in visit("library").get("page_link")]
+    assert "private" not in visit("stimuli").selectbox(key="stimulus set").options
+    assert "Uploads are hidden" in text_of(visit("stimuli", stimuli="own", set=own.set))
+    assert visit("counting", learner="alexnet").main.button[0].disabled
 
 
 def test_a_sweep_is_shown_without_computing(visit, ran, monkeypatch, cache):

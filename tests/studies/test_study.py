@@ -19,6 +19,7 @@ from numsense_core.networks.network import Network
 from numsense_core.runtime.store import Store
 from numsense_core.studies import entries, findings
 from numsense_core.studies.entries import Entries
+from numsense_core.studies.published import published
 from numsense_core.studies.ratio_test import dissociability
 from numsense_core.studies.recording import Recording, Scratch
 from numsense_core.studies.study_job import StudyJob
@@ -78,6 +79,13 @@ def test_every_feature_s_r_squared_and_the_preferred_level_match_float64(study, 
         assert np.quantile(np.abs(units[f"r2_{name}"] - expected), 0.99) < 1e-5
     means = pd.DataFrame(responses).groupby(labels["value"]).mean()
     assert (units["preferred"].to_numpy() == means.idxmax().to_numpy()).mean() > 0.99
+
+
+def test_published_figures_stand_only_beside_the_paper_s_design_and_network():
+    assert len(published(Study(stimuli=SideBySide(seed=4)))) == 1
+    assert published(Study(stimuli=SideBySide(crossed=True))).empty
+    assert published(Study(stimuli=SideBySide(denominator_erased=True))).empty
+    assert published(Study(network="vgg16-untrained")).empty
 
 
 def test_thresholds_layers_and_the_printed_preset_need_no_new_pass(study, monkeypatch):
