@@ -41,11 +41,14 @@ class Job(Spec):
                 return
             store().tidy()
             remove_old_drafts()
-            self.work(progress)
-            if not self.is_done():
-                raise StorageError(
-                    "The result left the cache while it was being computed. Raise the cache's "
-                    "limit or use fewer images, and try again."
-                )
+            # Entries can turn out damaged, or be cleared, while the work goes on.
+            for _ in range(2):
+                self.work(progress)
+                if self.is_done():
+                    return
+            raise StorageError(
+                "The result left the cache while it was being computed. Raise the cache's "
+                "limit or use fewer images, and try again."
+            )
         finally:
             turn.release()

@@ -28,7 +28,9 @@ class Results:
         self.study, self.thresholds = study, thresholds or Thresholds()
         self.entries = Entries(study)
         found = {
-            layer: self.entries.remembered(f"summary/{layer.name}") for layer in study.chosen_layers
+            layer: self.entries.remembered(f"summary/{layer.name}")
+            for layer in study.chosen_layers
+            if f"units/{layer.name}" in self.entries
         }
         self._summaries = {layer.name: summary for layer, summary in found.items() if summary}
         #: The layers that have been measured, by depth.

@@ -29,11 +29,12 @@ class StudyJob(Job):
 
     def is_done(self) -> bool:
         entries = Entries(self.study)
-        # The units' entries are too large to read on every redraw.
-        return all(
+        # Reading drops a damaged entry, so all are read but the units', which are too large.
+        found = [
             name in entries if name.startswith("units/") else entries.remembered(name)
             for name in self.entry_names()
-        )
+        ]
+        return all(found)
 
     def work(self, progress: Progress) -> None:
         from numsense_core.studies.selectivity import compute
@@ -59,8 +60,4 @@ def run_study(
             # Almost no unit passes the printed confound threshold, so that null is nearly free.
             job = job.replace(grids=tuple(dict.fromkeys((thresholds.grid, AS_PRINTED))))
         job.run(progress)
-    results = Results(study, thresholds)
-    if not results.complete:  # Reading found a damaged entry, and dropped it.
-        job.run(progress)
-        results = Results(study, thresholds)
-    return results
+    return Results(study, thresholds)

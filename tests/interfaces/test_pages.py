@@ -7,7 +7,10 @@ from streamlit.testing.v1 import AppTest
 from numsense_core import Sweep, WholeNumbers, import_stimuli, run_sweep
 from numsense_core.dashboard import display, jobs
 from numsense_core.runtime.folders import SITE
+from numsense_core.runtime.store import store
 from numsense_core.stimuli.export import write_folder
+from numsense_core.studies import entries
+from numsense_core.studies.ratio_test import dissociability
 from numsense_core.warm import warm_jobs
 
 QUICK = {"permutations": "99", "epochs": "1"}
@@ -156,6 +159,22 @@ def test_a_classroom_hides_uploads_and_trains_no_alexnet(visit, monkeypatch, tmp
     assert "private" not in visit("stimuli").selectbox(key="stimulus set").options
     assert "Uploads are hidden" in text_of(visit("stimuli", stimuli="own", set=own.set))
     assert visit("counting", learner="alexnet").main.button[0].disabled
+
+
+@pytest.mark.parametrize(
+    ("page", "settings"),
+    [("neuron", {}), ("population", {}), ("fraction_sense", {"view": "Dissociability"})],
+)
+@pytest.mark.parametrize("fate", ["evicted", "truncated"])
+def test_a_page_recomputes_a_lost_entry(visit, monkeypatch, cache, page, settings, fate):
+    monkeypatch.setenv("NUMSENSE_CACHE", str(cache))
+    before = text_of(visit(page, **settings))
+    index = store()._open()
+    for key in [key for key in index if "/units/" in key]:
+        index.delete(key) if fate == "evicted" else index.set(key, index.get(key)[:-99])
+    entries._large.cache_clear()
+    dissociability.cache_clear()
+    assert text_of(visit(page, **settings)) == before
 
 
 def test_a_sweep_is_shown_without_computing(visit, ran, monkeypatch, cache):

@@ -16,7 +16,7 @@ from numsense_core import (
     run_study,
 )
 from numsense_core.networks.network import Network
-from numsense_core.runtime.store import Store
+from numsense_core.runtime.store import Store, store
 from numsense_core.studies import entries, findings
 from numsense_core.studies.entries import Entries
 from numsense_core.studies.published import published
@@ -135,6 +135,17 @@ def test_truncated_entries_are_recomputed(study, cache):
     entries._small.cache_clear()
     entries._large.cache_clear()
     assert run_study(study, Thresholds(target=0.123)).table.equals(expected)
+
+
+def test_a_study_survives_the_cache_being_cleared_under_it(study):
+    cleared = []
+
+    def clear_once(stage, done):
+        if stage.startswith("Shuffling") and not cleared:
+            cleared.append(store().clear())
+
+    assert run_study(study, progress=clear_once).complete
+    assert cleared
 
 
 def test_an_interrupted_study_carries_on(study):
