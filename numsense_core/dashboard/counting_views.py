@@ -50,7 +50,8 @@ def follow_training(slot: str, trials: list[Trial]) -> bool:
             bool(trial.answers(test)) for test in trial.tests
         )
 
-    jobs.follow(slot, trials, news=news)
+    if jobs.follow(slot, trials, news=news):
+        return True
     if not trial.trained:
         training = recipe.training_set()
         display.gallery(list(training.stack(range(6))), across=8)

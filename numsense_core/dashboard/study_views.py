@@ -31,10 +31,10 @@ def follow_studies(wanted: Sequence[tuple[Study, Thresholds]]) -> list[Results]:
         now = Results(waiting.study, waiting.thresholds) if waiting else None
         return now and (now.measured, len(now.tests))
 
+    job = StudyJob(study=(waiting or results[0]).study)
     with st.container():  # Always there, so that what follows keeps its place and is not redrawn.
-        jobs.follow(
-            "study", [StudyJob(study=(waiting or results[0]).study)], enough=not waiting, news=news
-        )
+        if jobs.follow("study", [job], enough=not waiting, news=news) and waiting:
+            st.rerun()  # It finished just after the results were read.
     return results
 
 

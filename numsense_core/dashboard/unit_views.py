@@ -23,7 +23,8 @@ EXTREMES = 5
 def profile_of(study: Study, unit: Unit, thresholds: Thresholds, slot: str) -> Profile | None:
     """``None`` while a job records the responses."""
     responses = quick_responses(study, unit)
-    jobs.follow(slot, [responses_job(study, unit)] if responses is None else [])
+    if jobs.follow(slot, [responses_job(study, unit)] if responses is None else []):
+        responses = quick_responses(study, unit) if responses is None else responses
     return None if responses is None else Profile(study, unit, responses, thresholds)
 
 

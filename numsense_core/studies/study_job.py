@@ -60,4 +60,8 @@ def run_study(
             # Almost no unit passes the printed confound threshold, so that null is nearly free.
             job = job.replace(grids=tuple(dict.fromkeys((thresholds.grid, AS_PRINTED))))
         job.run(progress)
-    return Results(study, thresholds)
+    results = Results(study, thresholds)
+    if not results.complete:  # Counting at these thresholds found a damaged entry, and dropped it.
+        job.run(progress)
+        results = Results(study, thresholds)
+    return results

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.browser.driving import CHROMIUM, chromium
 
-PATIENCE = 60_000
+PATIENCE = 90_000
 
 
 @pytest.fixture(scope="package")

@@ -62,10 +62,13 @@ def slider(page, name):
 
 
 def choose(page, label, option):
-    box = page.get_by_role("combobox", name=label).first
-    box.fill(option)
-    box.press("ArrowDown")
-    box.press("Enter")
+    wanted = page.get_by_role("option", name=option, exact=True)
+    for _ in range(20):  # A list closes again while the section around it is unfolding.
+        page.wait_for_timeout(500)
+        if wanted.count():
+            break
+        page.get_by_role("combobox", name=label).first.click()
+    wanted.click()
 
 
 def download(page, name):

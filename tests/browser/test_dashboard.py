@@ -5,6 +5,7 @@ import re
 import pandas as pd
 import psutil
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 
 from numsense_core import Study, Thresholds, WholeNumbers, run_study
@@ -31,15 +32,17 @@ def work_of(server):
     return process.cpu_times().children_user
 
 
-def test_from_an_empty_cache_to_a_moved_slider(page):
+def test_from_an_empty_cache_to_a_moved_slider(page, cache):
+    jobs_wait = FileLock(cache / "job.lock")
     with serving() as (address, server):
-        page.goto(f"{address}/number_sense?{SMALL}")
-        expect(button(page, "Cancel")).to_be_visible()
-        expect(page.get_by_role("link", name="Tour")).to_be_visible()
-        (worker,) = psutil.Process(server.pid).children()
-        page.reload()
-        expect(button(page, "Cancel")).to_be_visible()
-        assert psutil.Process(server.pid).children() == [worker]
+        with jobs_wait:
+            page.goto(f"{address}/number_sense?{SMALL}")
+            expect(page.get_by_text("Waiting for another job")).to_be_visible()
+            expect(page.get_by_role("link", name="Tour")).to_be_visible()
+            (worker,) = psutil.Process(server.pid).children()
+            page.reload()
+            expect(button(page, "Cancel")).to_be_visible()
+            assert psutil.Process(server.pid).children() == [worker]
         await_study(page)
         one_job = work_of(server)
 
@@ -58,9 +61,11 @@ def test_from_an_empty_cache_to_a_moved_slider(page):
 
         page.get_by_role("link", name="Open the study").click()
         button(page, "Pin this result").click()
+        expect(button(page, "Clear pins")).to_be_visible()
         page.get_by_text("Stimulus settings").click()
-        choose(page, "Shape", "Triangle")
-        expect(page.get_by_text("Previous result, for Whole numbers")).to_be_visible()
+        with jobs_wait:
+            choose(page, "Shape", "Triangle")
+            expect(page.get_by_text("Previous result, for Whole numbers")).to_be_visible()
         legend = page.locator(".role-legend-label")
         expect(legend.filter(has_text="Whole numbers")).to_have_count(2)
         settle(page)
@@ -76,7 +81,7 @@ def test_offline_there_is_a_way_on_and_a_job_can_be_cancelled_or_killed(page, tm
         work_of(server)
 
         button(page, "Try again").click()
-        expect(button(page, "Cancel")).to_be_visible()
+        expect(page.get_by_text("Showing the network")).to_be_visible()
         psutil.Process(server.pid).children()[0].kill()
         expect(page.get_by_text("process was stopped")).to_be_visible()
 
@@ -127,8 +132,8 @@ def test_an_upload_is_studied_inspected_saved_and_opened_elsewhere(page, tmp_pat
 
 
 @pytest.mark.usefixtures("classifier")
-def test_a_classroom_plays_the_tour_and_cannot_upload_cancel_or_clear(page):
-    with serving("--classroom", "localhost") as (address, _):
+def test_a_classroom_plays_the_tour_and_cannot_upload_cancel_or_clear(page, cache):
+    with serving("--classroom", "localhost") as (address, _), FileLock(cache / "job.lock"):
         page.goto(f"{address}/library")
         expect(page.get_by_text("trained to count circles")).to_be_visible()
         expect(page.get_by_text("None is running")).to_be_visible()

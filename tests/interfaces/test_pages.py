@@ -1,5 +1,7 @@
 """Every view of every page, without a browser: a tiny network stands in for VGG16."""
 
+import sys
+
 import pytest
 import streamlit as st
 from streamlit.testing.v1 import AppTest
@@ -30,6 +32,8 @@ def ran():
 @pytest.fixture
 def visit(monkeypatch, shared_cache, tiny_vgg16, short_experiments, ran):
     monkeypatch.setenv("NUMSENSE_CACHE", str(shared_cache))
+    # Streamlit makes app.py the main module, which later tests' child processes would run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     draw = display.chart
 
     def run_at_once(slot, wanted, *, enough=False, news=None):
@@ -101,7 +105,7 @@ def text_of(app):
         ("behaviour", {"behaviour": "Comparison task"}, "Weber fit"),
         ("behaviour", {"behaviour": "Ablation", "stimuli": "lines"}, "Silencing the"),
         ("sweeps", {}, "numsense sweep"),
-        ("counting", {}, "connected components gets 100%"),
+        ("counting", {}, "on new images like those"),
         ("counting", {"task": "edges"}, "Figure 10"),
         ("counting", {"task": "compare"}, "Accuracy against ratio"),
         ("counting", {"learner": "alexnet"}, "resumes if stopped"),
