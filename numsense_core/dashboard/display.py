@@ -31,18 +31,23 @@ def download(label: str, name: str, content: Callable[[], str | bytes], **option
     st.download_button(label, content, name, on_click="ignore", **look)
 
 
+def spec_of(figure: Any) -> dict:
+    # Validating against Vega-Lite's schema would take longer than the rest of a redraw.
+    return figure.to_dict(validate=False)
+
+
 def chart(figure: Any, name: str, data: pd.DataFrame | None = None, **options: Any) -> Any:
-    """Returns the selection, if the options ask for one."""
+    """An Altair chart or its ``spec_of``. Returns the selection, if the options ask for one."""
+    spec = figure if isinstance(figure, dict) else spec_of(figure)
 
     def picture(kind: str) -> str | bytes:
         from numsense_core.exchange import pictures
 
-        return pictures.as_svg(figure) if kind == "svg" else pictures.as_png(figure)
+        return pictures.as_svg(spec) if kind == "svg" else pictures.as_png(spec)
 
     files = {kind: partial(picture, kind) for kind in ("svg", "png")}
     with st.container(gap=None):
-        # Validating against Vega-Lite's schema would take longer than the rest of a redraw.
-        shown = st.vega_lite_chart(spec=figure.to_dict(validate=False), width="stretch", **options)
+        shown = st.vega_lite_chart(spec=spec, width="stretch", **options)
         _files(name, files if data is None else files | {"csv": partial(as_csv, data)})
     return shown
 

@@ -10,6 +10,7 @@ import streamlit as st
 from numsense_core.charts import selectivity as charts
 from numsense_core.charts.style import feature_colours
 from numsense_core.dashboard import display, jobs, state
+from numsense_core.spec import digest
 from numsense_core.stats.thresholds import Thresholds
 from numsense_core.studies import findings
 from numsense_core.studies.published import SOURCE, published
@@ -132,7 +133,15 @@ def by_layer(
         st.info(plain(findings.why_empty(results)), icon=":material/help:")
         return
     data = pd.concat(tables, names=["study"]).reset_index("study")
-    display.chart(charts.proportions(tables, published(results.study), top), name, data)
+    paper = published(results.study)
+    key = digest(data.to_numpy().tolist(), paper.to_numpy().tolist(), top)
+    display.chart(_proportions(key, tables, paper, top), name, data)
+
+
+@st.cache_data(max_entries=500, show_spinner=False)
+def _proportions(key: str, _tables: dict, _paper: pd.DataFrame, top: float) -> dict:
+    """Building the chart is half of a redraw, and a class asks for the same few again and again."""
+    return display.spec_of(charts.proportions(_tables, _paper, top))
 
 
 def histograms(results: Results, name: str = "", across: int = 2) -> None:

@@ -1,19 +1,13 @@
-"""Charts as files."""
+"""Charts as files, from their Vega-Lite specs."""
 
 import vl_convert
 
-from numsense_core.charts.style import Chart
-
-WIDTH = 680
+SIZE = {"width": 680}
 
 
-def as_svg(chart: Chart) -> str:
-    return vl_convert.vegalite_to_svg(_spec(chart), allowed_base_urls=[])
+def as_svg(spec: dict) -> str:
+    return vl_convert.vegalite_to_svg(spec | SIZE, allowed_base_urls=[])
 
 
-def as_png(chart: Chart) -> bytes:
-    return vl_convert.vegalite_to_png(_spec(chart), scale=3, allowed_base_urls=[])
-
-
-def _spec(chart: Chart) -> dict:
-    return chart.properties(width=WIDTH).to_dict()
+def as_png(spec: dict) -> bytes:
+    return vl_convert.vegalite_to_png(spec | SIZE, scale=3, allowed_base_urls=[])

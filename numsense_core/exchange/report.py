@@ -53,4 +53,4 @@ def report(results: Results) -> str:
 
 
 def _picture(chart: Chart) -> str:
-    return data_url(as_svg(chart).encode(), "svg+xml")
+    return data_url(as_svg(chart.to_dict()).encode(), "svg+xml")

@@ -34,7 +34,6 @@ def visit(monkeypatch, shared_cache, tiny_vgg16, short_experiments, ran):
     monkeypatch.setenv("NUMSENSE_CACHE", str(shared_cache))
     # Streamlit makes app.py the main module, which later tests' child processes would run.
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
-    draw = display.chart
 
     def run_at_once(slot, wanted, *, enough=False, news=None):
         if undone := [job for job in wanted if not (enough or job.is_done())]:
@@ -44,13 +43,10 @@ def visit(monkeypatch, shared_cache, tiny_vgg16, short_experiments, ran):
             st.rerun()
         return True
 
-    def check_and_draw(figure, *arguments, **options):
-        figure.to_dict()  # Against Vega-Lite's schema, which pages skip.
-        return draw(figure, *arguments, **options)
-
     monkeypatch.setattr(jobs, "follow", run_at_once)
     monkeypatch.setattr(jobs, "UNASKED", float("inf"))
-    monkeypatch.setattr(display, "chart", check_and_draw)
+    # Pages skip the check against Vega-Lite's schema.
+    monkeypatch.setattr(display, "spec_of", lambda figure: figure.to_dict())
 
     def open_page(page, quick=True, **settings):
         app = AppTest.from_file(SITE / "app.py", default_timeout=120)

@@ -104,7 +104,7 @@ def test_units_and_charts_export(study, tmp_path):
     units = pd.read_parquet(tmp_path / "units.parquet")
     assert units.groupby("layer")["selective"].sum().tolist() == results.table["selective"].tolist()
     assert {"channel", "row", "column", "r2_numerosity", "r2_size", "r2_spacing"} < set(units)
-    assert as_png(proportions({"Tiny": results.table})).startswith(b"\x89PNG")
+    assert as_png(proportions({"Tiny": results.table}).to_dict()).startswith(b"\x89PNG")
 
 
 def test_a_spreadsheet_finds_no_formula_in_a_csv():
