@@ -91,7 +91,7 @@ def ratio_curves(table: pd.DataFrame, series: str) -> Chart:
         "ratio:Q",
         title="Larger ÷ smaller",
         scale=alt.Scale(type="log", domainMin=1, nice=False),
-        axis=alt.Axis(values=[1, 1.25, 1.5, 2, 3, 5, 8], format="~g"),
+        axis=alt.Axis(values=[1, 1.25, 1.5, 2, 3, 5, 8], format=".3~g"),
     )
     y = share("accuracy", "Right answers", domain=[0, 1])
     chart = (

@@ -197,7 +197,7 @@ def widths(fits: pd.DataFrame, target: str) -> Chart:
                 "width:Q",
                 title="Width of the Gaussian (σ)",
                 scale=alt.Scale(type="log"),
-                axis=alt.Axis(tickCount=5, format="~g"),
+                axis=alt.Axis(tickCount=5, format=".3~g"),
             ),
             coloured("scale", style.series_colours(names.values())),
             tooltip=[tip("width", form=".2f"), tip("r_squared", "R² of the fit", ".2f")],

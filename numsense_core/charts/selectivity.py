@@ -99,7 +99,7 @@ def density(
 ) -> Chart:
     """Units by two sensitivities. ``corner`` is the x and y of the criterion's box."""
     root = alt.Scale(type="sqrt", domain=[0, 1])
-    ticks = alt.Axis(values=[0, 0.01, 0.05, 0.1, 0.25, 0.5, 1], format="~g", grid=False)
+    ticks = alt.Axis(values=[0, 0.01, 0.05, 0.1, 0.25, 0.5, 1], format=".3~g", grid=False)
     x = alt.X("x:Q", title=f"R² for {words(against)}", scale=root, axis=ticks)
     y = alt.Y("y:Q", title=f"R² for {words(target)}", scale=root, axis=ticks)
     shade = alt.Color(

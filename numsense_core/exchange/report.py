@@ -10,7 +10,13 @@ from numsense_core.charts.style import Chart, feature_colours
 from numsense_core.exchange.pictures import as_svg
 from numsense_core.exchange.saving import versions
 from numsense_core.stimuli.export import data_url, png
-from numsense_core.studies.findings import methods, ratio_finding, selectivity_finding
+from numsense_core.stimuli.fractions import Fractions
+from numsense_core.studies.findings import (
+    FRACTION_CAVEAT,
+    methods,
+    ratio_finding,
+    selectivity_finding,
+)
 from numsense_core.studies.published import SOURCE, published
 from numsense_core.studies.ratio_test import RatioTest
 from numsense_core.studies.results import Results
@@ -25,21 +31,25 @@ def report(results: Results) -> str:
             {study.label: results.table}, published(study)
         )
     }
-    for layer in ends:
+    bands = {layer: results.histograms(layer) for layer in ends}
+    for layer, table in bands.items():
         figures[f"Sensitivities in {layer}"] = charts.histograms(
-            results.histograms(layer), feature_colours(roles.features)
+            table, feature_colours(roles.features), list(bands.values())
         )
     if roles.confounds:
         corner, layer = (thresholds.confound, thresholds.target), results.layers[-1].name
         figures[f"Target against confounds in {layer}; selective units lie in the box"] = (
             charts.density(results.density(layer), roles.target, "the largest confound", corner)
         )
-    ratios = RatioTest(study=study).results()
+    ratios = RatioTest(study=study)
+    findings = [ratio_finding(*test, erased=ratios.erased) for test in ratios.results().items()]
+    caveat = f" {FRACTION_CAVEAT}" if isinstance(study.stimuli, Fractions) else ""
+    findings.append(selectivity_finding(results) + caveat)
     samples = np.linspace(0, len(stimuli) - 1, 6).astype(int)
     template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     return jinja2.Template(template, autoescape=True).render(
         title=study.label,
-        findings=[*(ratio_finding(*test) for test in ratios.items()), selectivity_finding(results)],
+        findings=findings,
         samples=[data_url(png(stimuli[index])) for index in samples],
         figures={caption: _picture(chart) for caption, chart in figures.items()},
         tables={

@@ -98,6 +98,11 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(study, tmp_path):
         assert phrase in html
 
 
+def test_a_fraction_report_leads_with_the_ratio_test_and_qualifies_the_paper_s(study):
+    html = report(run_study(study, stimuli="circles"))
+    assert html.index("The ratio test finds") < html.index("merely count the numerator")
+
+
 def test_units_and_charts_export(study, tmp_path):
     results = run_study(study)
     write_units(results, tmp_path / "units.parquet")
