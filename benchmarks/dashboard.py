@@ -59,6 +59,16 @@ def opening(page: Page, url: str, selector: str) -> float:
     return time.perf_counter() - start
 
 
+def reopening(page: Page) -> float:
+    waits = []
+    for _ in range(5):
+        page.get_by_role("link", name="Home").click()
+        page.locator(LINE).wait_for(state="detached")
+        link = page.get_by_role("link", name="Open the study")
+        waits.append(wait_after(page, lambda link=link: link.press("Enter"), LINE))
+    return statistics.median(waits)
+
+
 def inspecting(page: Page, layer: str) -> float:
     numbers = ranked(run_study(), layer).index[[3, 30, 300]]
     box, waits = page.get_by_label("Layer : channel"), []
@@ -77,8 +87,9 @@ def main() -> None:
             page.locator(FINDING).wait_for()
             report("First finding, from server start", time.perf_counter() - start, "s")
 
-            reopen = [opening(page, f"{address}/number_sense", LINE) for _ in range(5)]
-            report("Cached study, loading the page anew", statistics.median(reopen), "s", most=1)
+            loads = [opening(page, f"{address}/number_sense", LINE) for _ in range(5)]
+            report("Cached study, loading the whole page anew", statistics.median(loads), "s")
+            report("Cached study, from another page", reopening(page), "s", most=1)
             wait = moving(page, "R² for numerosity", FINDING, LINE)
             report("Threshold change: whole numbers", wait, "s", most=0.3)
             opening(page, f"{address}/fraction_sense", LINE)

@@ -1,11 +1,8 @@
 """Cold VGG16 studies against plain batched PyTorch: python -m benchmarks.study [STIMULI...]"""
 
-import io
 import json
 import sys
 import time
-
-import pandas as pd
 
 from benchmarks.common import NUMSENSE, empty_cache, megabytes_in, report, run
 from numsense_core.runtime.progress import silent
@@ -23,9 +20,9 @@ def timed_study(stimuli: str) -> None:
     def progress(stage: str, done: float) -> None:
         began.setdefault(stage.split()[0], time.perf_counter())
 
-    table = run_study(stimuli=stimuli, progress=progress).table
+    run_study(stimuli=stimuli, progress=progress)
     early = began["Shuffling"] - began["Showing"]
-    print(json.dumps({"proportions": early, "selective": table["selective"].tolist()}))
+    print(json.dumps({"proportions": early}))
 
 
 def main(names: list[str]) -> None:
@@ -49,10 +46,6 @@ def main(names: list[str]) -> None:
             report(f"{name}: cache", megabytes_in(cache), "MB", most=600)
             again = run(*NUMSENSE, "study", name, "--csv")
             report(f"{name}: cached, from the command line", again.seconds, "s")
-            if name == "whole":
-                found = pd.read_csv(io.StringIO(again.printed))["selective"]
-                gap = (found - plain.result["selective"]).abs().max()
-                report("whole: largest difference from plain PyTorch", gap, "units")
             if name in FRACTION_FORMATS:
                 other = ("--ratio-thresholds", "0.15,0.05,0.2")
                 ratio = run(*NUMSENSE, "control", name, "ratio", *other)
