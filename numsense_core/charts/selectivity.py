@@ -30,7 +30,8 @@ def proportions(
     alike = len({part["layer"].iloc[-1] for part in parts if len(part)}) <= 1
     x = style.in_order("layer", deepest, "Layer")
     if not alike:
-        x = alt.X("depth:Q", title="Relative depth", axis=alt.Axis(format="%"))
+        axis, scale = alt.Axis(format="%", tickCount=5), alt.Scale(domain=[0, 1], nice=False)
+        x = alt.X("depth:Q", title="Relative depth", axis=axis, scale=scale)
     y = style.root_share("proportion", "Selective units", top)
     cited = published is not None and len(published) > 0 and alike
     colours = style.series_colours(tables) | {NULL: style.CHANCE}

@@ -122,13 +122,19 @@ def by_layer(
     results: Results, others: Sequence[Results] = (), name: str = "proportions", top: float = 0
 ) -> None:
     """The paper's Figures 3 and 4, with other results overlaid."""
-    tables = {results.study.label: results.table}
+    several_networks = any(other.study.network != results.study.network for other in others)
+
+    def label(study: Study) -> str:
+        unnamed = several_networks and study.model.title not in study.label
+        return f"{study.label}, {study.model.title}" if unnamed else study.label
+
+    tables = {label(results.study): results.table}
     for other in (other for other in others if other.measured):
         limits = other.thresholds
         suffix = (
             "" if limits == results.thresholds else f" at {limits.target:g}, {limits.confound:g}"
         )
-        tables.setdefault(other.study.label + suffix, other.table)
+        tables.setdefault(label(other.study) + suffix, other.table)
     if not any(table["selective"].any() for table in tables.values()):
         st.info(plain(findings.why_empty(results)), icon=":material/help:")
         return
