@@ -29,7 +29,7 @@ _FEATURES = {
 }
 
 # Altair checks every object against the schema as it is built, which would take most of a redraw.
-# Exports and tests still check the finished chart.
+# Reports and tests still check the finished chart.
 schemapi.disable_debug_mode()
 
 Chart = Any  # Altair's single, layered and faceted charts have no useful common type.

@@ -22,9 +22,10 @@ EXTREMES = 5
 
 def profile_of(study: Study, unit: Unit, thresholds: Thresholds, slot: str) -> Profile | None:
     """``None`` while a job records the responses."""
-    responses = quick_responses(study, unit)
-    if jobs.follow(slot, [responses_job(study, unit)] if responses is None else []):
-        responses = quick_responses(study, unit) if responses is None else responses
+    if (responses := quick_responses(study, unit)) is not None:
+        jobs.follow(slot, [])
+    elif jobs.follow(slot, [responses_job(study, unit)]):  # It has finished meanwhile.
+        responses = quick_responses(study, unit)
     return None if responses is None else Profile(study, unit, responses, thresholds)
 
 

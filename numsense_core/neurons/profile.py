@@ -110,12 +110,11 @@ class Profile:
 
 def agreement(original: Profile, other: Profile) -> str:
     """How well a unit's tuning holds on other stimuli."""
-    label = "these images"
     if not other.varies:
-        return f"On {label}, the unit never varies."
+        return "On these images, the unit never varies."
     first, second = (p.tuning(p.study.stimuli.roles.target) for p in (original, other))
     sentence = (
-        f"On {label}, {words(other.study.stimuli.roles.target)} explains {other.explained:.0%}"
+        f"On these images, {words(other.study.stimuli.roles.target)} explains {other.explained:.0%}"
     )
     curves = pd.concat(
         [t.groupby("centre")["mean"].first() for t in (first, second)], axis=1
