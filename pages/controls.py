@@ -7,6 +7,7 @@ from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.dashboard.other_stimuli import against, other_stimuli
 from numsense_core.studies import findings
 from numsense_core.studies.models import model_titles, twin_of
+from numsense_core.studies.ratio_test import RatioTest
 from numsense_core.studies.results import Results
 from numsense_core.studies.study_job import StudyJob
 from numsense_core.text import plain
@@ -28,8 +29,9 @@ if view == "Other networks":
         results = [Results(each, thresholds) for each in studies]
         display.finding(findings.networks_finding(results))
         study_views.by_layer(results[0], results[1:])
-        for line in findings.ratio_findings(results):
-            st.markdown(plain(line))
+        for each in studies:
+            for sentence in findings.ratio_findings(RatioTest(study=each)):
+                st.markdown(plain(f"{each.model.title}: {sentence}"))
     display.command("\n".join(each.command(thresholds=thresholds) for each in studies))
 
 elif view == "Replication":

@@ -12,7 +12,7 @@ from numsense_core.neurons import population
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import Progress
 from numsense_core.stats.thresholds import RatioThresholds, Thresholds
-from numsense_core.studies.findings import ratio_finding
+from numsense_core.studies.findings import ratio_findings
 from numsense_core.studies.ratio_test import RatioTest
 from numsense_core.studies.study import Study
 
@@ -49,9 +49,7 @@ def _ratio(request: Request) -> Answer:
     thresholds = RatioThresholds(**dict(zip(RatioThresholds.model_fields, limits, strict=True)))
     test = RatioTest(study=request.study, layers=request.study.layers, thresholds=thresholds)
     request.run([test])
-    return test.table(), ratio_finding(
-        request.deepest, test.results()[request.deepest], erased=test.erased
-    )
+    return test.table(), ratio_findings(test)[-1]
 
 
 def _population(request: Request) -> Answer:

@@ -101,8 +101,8 @@ def print_results(results: "Results") -> None:
         print(findings.why_empty(results))
     if not (ratios := RatioTest(study=results.study)).obstacle:
         print(findings.FRACTION_CAVEAT)
-        for layer, test in ratios.results().items():
-            print(findings.ratio_finding(layer, test, erased=ratios.erased))
+        for sentence in findings.ratio_findings(ratios):
+            print(sentence)
     if not (paper := readable_published(results.study)).empty:
         print(f"\nPublished by {SOURCE}, at their thresholds:")
         show(paper)

@@ -27,8 +27,8 @@ def headline(results: Results) -> None:
     if test.obstacle:
         st.info(test.obstacle, icon=":material/help:")
     elif not results.complete or jobs.follow(f"ratio {results.study.stimuli.name}", [test]):
-        for layer, found in test.results().items():
-            display.finding(findings.ratio_finding(layer, found, erased=test.erased))
+        for sentence in findings.ratio_findings(test):
+            display.finding(sentence)
 
 
 def ratio_settings(study: Study) -> tuple[list[str], RatioThresholds, bool]:

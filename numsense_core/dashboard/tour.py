@@ -150,8 +150,7 @@ def fractions() -> None:
     if jobs.follow(
         "study", [StudyJob(study=study), test], enough=test.is_done(), news=test.is_done
     ):
-        ((layer, found),) = test.results().items()
-        display.finding(findings.ratio_finding(layer, found, erased=test.erased))
+        display.finding(*findings.ratio_findings(test))
 
 
 def counting_fails() -> None:

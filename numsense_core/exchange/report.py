@@ -14,7 +14,7 @@ from numsense_core.stimuli.fractions import Fractions
 from numsense_core.studies.findings import (
     FRACTION_CAVEAT,
     methods,
-    ratio_finding,
+    ratio_findings,
     selectivity_finding,
 )
 from numsense_core.studies.published import SOURCE, published
@@ -41,8 +41,7 @@ def report(results: Results) -> str:
         figures[f"Target against confounds in {layer}; selective units lie in the box"] = (
             charts.density(results.density(layer), roles.target, "the largest confound", corner)
         )
-    ratios = RatioTest(study=study)
-    findings = [ratio_finding(*test, erased=ratios.erased) for test in ratios.results().items()]
+    findings = ratio_findings(RatioTest(study=study))
     caveat = f" {FRACTION_CAVEAT}" if isinstance(study.stimuli, Fractions) else ""
     findings.append(selectivity_finding(results) + caveat)
     samples = np.linspace(0, len(stimuli) - 1, 6).astype(int)

@@ -94,13 +94,9 @@ def networks_finding(studies: Sequence[Results]) -> str:
     return f"The deepest layer's share of selective units is {listing(shares)}."
 
 
-def ratio_findings(studies: Sequence[Results]) -> list[str]:
-    """For each network, if the stimuli are fractions."""
-    return [
-        f"{results.study.model.title}: {ratio_finding(*test)}"
-        for results in studies
-        for test in RatioTest(study=results.study).results().items()
-    ]
+def ratio_findings(test: RatioTest) -> list[str]:
+    """For each layer whose test is ready: none, unless the stimuli are fractions."""
+    return [ratio_finding(*found, erased=test.erased) for found in test.results().items()]
 
 
 def why_empty(results: Results) -> str:

@@ -94,6 +94,7 @@ def text_of(app):
         ("population", {}, "groups by preferred numerosity"),
         ("population", {"stimuli": "nasr"}, "two-way ANOVA"),
         ("controls", {}, "Tiny, untrained"),
+        ("controls", {"stimuli": "lines", "denominator_erased": "true"}, "Without denominators"),
         ("controls", {"check": "Replication"}, "selective again"),
         ("controls", {"check": "Stability", "seeds": "2"}, "all 250 images"),
         ("behaviour", {"against": "triangle"}, "after transfer"),
