@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 import torch
+from huggingface_hub import get_hf_file_metadata, hf_hub_url
 from hypothesis import HealthCheck, settings
 from safetensors.torch import load_file
 
 from numsense_core.counting import shelf
 from numsense_core.counting.recipe import Recipe
-from numsense_core.networks import catalogue
+from numsense_core.networks import catalogue, downloads
 from numsense_core.networks.architecture import Architecture, Step
 from numsense_core.networks.weights import Untrained
 from numsense_core.studies.study import Study
@@ -37,6 +38,18 @@ def cache(tmp_path, monkeypatch):
 def tiny_network():
     """A network called `tiny`, of 18,816 units, for tests that stay in this process."""
     catalogue._REGISTERED["tiny"] = catalogue.Model("Tiny", TINY, Untrained())
+
+
+@pytest.fixture(scope="session")
+def trained_vgg16():
+    """Skips only if the weights are absent and the hub does not answer. Other errors fail."""
+    model = catalogue.find_model("vgg16")
+    if not model.weights.path.is_file():
+        try:
+            get_hf_file_metadata(hf_hub_url(model.weights.location, downloads.HUB_FILE))
+        except Exception as error:  # The hub lets its HTTP library's errors through.
+            pytest.skip(f"VGG16's weights cannot be reached: {error}")
+    return model
 
 
 @pytest.fixture

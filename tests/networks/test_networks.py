@@ -31,12 +31,8 @@ def test_vgg16_has_the_papers_units():
     assert (len(layers), sum(layer.units for layer in layers)) == (13, 13_547_520)
 
 
-def test_trained_vgg16_answers_as_torchvisions_does():
-    model = find_model("vgg16")
-    try:
-        network = load(model)
-    except WeightsError:
-        pytest.skip("VGG16's weights cannot be downloaded")
+def test_trained_vgg16_answers_as_torchvisions_does(trained_vgg16):
+    model, network = trained_vgg16, load(trained_vgg16)
     theirs = torchvision.models.vgg.make_layers(torchvision.models.vgg.cfgs["D"]).requires_grad_(
         False
     )
