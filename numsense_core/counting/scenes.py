@@ -5,10 +5,12 @@ in image sides.
 """
 
 import colorsys
+from contextlib import suppress
 
 import numpy as np
 
 from numsense_core.counting.styles import Style
+from numsense_core.stimuli.nesting import nest
 from numsense_core.stimuli.placement import GAP, Box, PackingError, place
 from numsense_core.stimuli.scene import Group, Scene, extents
 from numsense_core.stimuli.shapes import SHAPES, Corners
@@ -43,7 +45,7 @@ def medley_scene(count: int, scale: float, side: int, rng: np.random.Generator) 
     shapes = [SHAPES["mixed"](rng) for _ in range(count)]
     perimeters = _shares(count, TOTAL_EDGE, EDGE_WEIGHTS, rng)
     radii = scale * side * perimeters / [_perimeter(shape) for shape in shapes]
-    centres = _place(extents(radii, shapes), _whole_image(side), rng)
+    centres = _place(radii, shapes, _whole_image(side), rng)
     groups = tuple(
         Group(centres[[item]], radii[[item]], [shape], _any_colour(rng), rng.random() < 0.5)
         for item, shape in enumerate(shapes)
@@ -71,7 +73,7 @@ def _items(
         radii = np.interp(radii, usual, usual * (0.5, 1.5))
     radii *= style.scale * side
     shapes = [SHAPES[style.shape](rng) for _ in range(count)]
-    centres = _place(extents(radii, shapes), field, rng)
+    centres = _place(radii, shapes, field, rng)
     return Group(centres, radii, shapes, style.colour, style.outline)
 
 
@@ -82,14 +84,17 @@ def _shares(
     return rng.uniform(*total) * drawn / drawn.sum()
 
 
-def _place(reaches: np.ndarray, field: Box, rng: np.random.Generator) -> np.ndarray:
+def _place(
+    radii: np.ndarray, shapes: list[Corners], field: Box, rng: np.random.Generator
+) -> np.ndarray:
     # Only places are drawn again. Drawing sizes again would tie the total to the count.
     for _ in range(PLACING_ATTEMPTS):
-        try:
-            return place(reaches, field, rng)
-        except PackingError as error:
-            cause = error
-    raise PackingError(f"{cause}. Choose a smaller size or a rounder shape.")
+        with suppress(PackingError):
+            return place(extents(radii, shapes), field, rng)
+    try:
+        return nest(radii, shapes, field, rng)
+    except PackingError as error:
+        raise PackingError(f"{error}. Choose a smaller size or a rounder shape.") from None
 
 
 def _whole_image(side: int) -> Box:
