@@ -1,18 +1,18 @@
 """From a model's description to a network that stays loaded."""
 
-import pickle
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from torch import nn
 
 from numsense_core.errors import WeightsError
 from numsense_core.networks.catalogue import Model
 from numsense_core.networks.network import Network
 from numsense_core.networks.stack import build_features
-from numsense_core.networks.weights import InMemory, Untrained, WeightsFile
+from numsense_core.networks.weights import Downloaded, InMemory, Untrained, WeightsFile
 from numsense_core.runtime.progress import Progress, silent
 
 
@@ -33,7 +33,7 @@ def _load(model: Model, fingerprint: str) -> Network:
     if isinstance(weights, Untrained):
         _initialise(module, weights.seed)
     elif isinstance(weights, WeightsFile):
-        _read(module, weights.path, prefix="" if model.timm_name else "features.")
+        _read(module, weights, prefix="" if model.timm_name else "features.")
     return Network(model.architecture, module)
 
 
@@ -56,18 +56,53 @@ def _initialise(module: nn.Module, seed: int) -> None:
             part.reset_parameters()  # timm starts each residual branch switched off.
 
 
-def _read(module: nn.Module, path: Path, prefix: str) -> None:
-    names = module.state_dict()
+def _read(module: nn.Module, weights: WeightsFile, prefix: str) -> None:
+    def refuse(cause: str) -> WeightsError:
+        return WeightsError(f"{weights.path.resolve()} {cause}. {weights.cure}")
+
     try:
-        if path.suffix.lower() == ".safetensors":
-            with safe_open(path, "pt") as file:
-                module.load_state_dict({name: file.get_tensor(prefix + name) for name in names})
-        else:
-            saved = torch.load(path, map_location="cpu", weights_only=True)
-            module.load_state_dict({name: saved[prefix + name] for name in names})
-    except (SafetensorError, RuntimeError, LookupError, EOFError, pickle.UnpicklingError) as error:
-        raise WeightsError(
-            f"{path.resolve()} is damaged, or is not a state dict for this network "
-            f"({type(error).__name__}: {str(error)[:120]}). Replace it, or delete it to download "
-            "it again."
-        ) from error
+        saved = _tensors(weights.path, prefix)
+    except Exception as error:  # A cut or foreign file can fail anywhere in the reader.
+        raise refuse(f"cannot be read as a state dict ({type(error).__name__})") from error
+    wanted = module.state_dict()
+    # A hub's file is the right one by its name, and may hold what its network no longer uses.
+    extra = [] if isinstance(weights, Downloaded) else _extra_parts(saved, module)
+    if difference := next(_differences(saved, wanted, extra, prefix), None):
+        raise refuse(f"is not a state dict for this network: {difference}")
+    module.load_state_dict({name: saved[name] for name in wanted})
+
+
+def _tensors(path: Path, prefix: str) -> dict[str, torch.Tensor]:
+    """Those whose names start with the prefix, without it."""
+    if path.suffix.lower() == ".safetensors":
+        with safe_open(path, "pt") as file:
+            saved = {n: file.get_tensor(n) for n in file.offset_keys() if n.startswith(prefix)}
+    else:
+        saved = torch.load(path, map_location="cpu", weights_only=True)
+    return {
+        name.removeprefix(prefix): value
+        for name, value in saved.items()
+        if name.startswith(prefix) and isinstance(value, torch.Tensor)
+    }
+
+
+def _extra_parts(saved: Collection[str], module: nn.Module) -> list[str]:
+    """Tensors that belong to a deeper or wider network. A further head would change no layer."""
+    known = {*module.state_dict(), *dict(module.named_buffers())}
+    trunk = dict(module.named_children())
+    return [
+        name
+        for name in saved
+        if name not in known and (name.split(".")[0] in trunk or name.split(".")[0].isdigit())
+    ]
+
+
+def _differences(
+    saved: dict[str, torch.Tensor], wanted: dict[str, torch.Tensor], extra: list[str], prefix: str
+) -> Iterator[str]:
+    for name, tensor in wanted.items():
+        if name not in saved:
+            yield f"it lacks {prefix}{name}"
+        elif (shape := tuple(saved[name].shape)) != tensor.shape:
+            yield f"its {prefix}{name} has the shape {shape}, not {tuple(tensor.shape)}"
+    yield from (f"it has {prefix}{name}, which this network does not" for name in extra)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from numsense_core.errors import WeightsError
 from numsense_core.networks import downloads
@@ -21,6 +21,10 @@ _version = lru_cache(version)
 class Weights:
     def fetch(self, progress: Progress) -> None:
         """Bring the weights to this machine, if they are elsewhere."""
+
+    def is_here(self) -> bool:
+        """Whether they can be used without a download."""
+        return True
 
     def fingerprint(self) -> str | None:
         """``None`` until the weights are on this machine."""
@@ -79,14 +83,19 @@ class WeightsFile(Weights):
     """A state dict, in safetensors or torch's own format."""
 
     location: str
+    #: What to do if the file cannot be loaded.
+    cure: ClassVar[str] = "The file was left as it is. Check that it holds this network's weights."
 
     @property
     def path(self) -> Path:
         return Path(self.location)
 
     def fetch(self, progress: Progress) -> None:
-        if not self.path.is_file():
+        if not self.is_here():
             self.download(progress)
+
+    def is_here(self) -> bool:
+        return self.path.is_file()
 
     def download(self, progress: Progress) -> None:
         raise WeightsError(f"There is no weights file {self.location}. Check the path.")
@@ -98,7 +107,13 @@ class WeightsFile(Weights):
         return _file_digest(path.resolve(), status.st_size, status.st_mtime_ns)
 
 
-class HubWeights(WeightsFile):
+class Downloaded(WeightsFile):
+    """A file that can be fetched again."""
+
+    cure = "Delete it, and it will be downloaded again."
+
+
+class HubWeights(Downloaded):
     """The location is a Hugging Face repository."""
 
     @property
@@ -109,7 +124,7 @@ class HubWeights(WeightsFile):
         downloads.from_hub(self.location, progress)
 
 
-class TorchvisionWeights(WeightsFile):
+class TorchvisionWeights(Downloaded):
     """The location is a file name at torchvision's download site."""
 
     @property
