@@ -27,6 +27,7 @@ Tap = Callable[[str, torch.Tensor], torch.Tensor]
 ACTIVATION = ""
 ACTIVATIONS = {"relu", "relu6", "leaky_relu", "prelu", "elu", "selu", "gelu", "silu", "mish"}
 ACTIVATIONS |= {"tanh", "hardtanh", "hardswish", "softplus"}
+LARGEST_RESPONSE = 1e30
 
 
 class _DeepEnough(Exception):
@@ -37,6 +38,16 @@ def normalise(images: torch.Tensor, architecture: Architecture) -> torch.Tensor:
     """RGB from 0 to 255, shape (images, side, side, 3), as the network's input. Nothing is cut."""
     mean, std = torch.tensor([architecture.mean, architecture.std], device=images.device)
     return ((images / 255 - mean) / std).permute(0, 3, 1, 2)
+
+
+def require_numbers(responses: np.ndarray, layer: str) -> np.ndarray:
+    """The responses, unless some are NaN, infinite or too large to add up."""
+    if not (peak := np.abs(responses).max(initial=0)) <= LARGEST_RESPONSE:
+        raise InputError(
+            f"The network responds with {peak:.3g} in {layer}, which cannot be analysed. Check its "
+            "weights, and the mean and std that normalise its input."
+        )
+    return responses
 
 
 def as_grid(output: torch.Tensor) -> torch.Tensor:

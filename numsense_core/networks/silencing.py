@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from numsense_core.networks.architecture import Layer
-from numsense_core.networks.network import Network
+from numsense_core.networks.network import Network, require_numbers
 
 #: Responses in the silenced layer, over all the conditions that go through together.
 BATCH_VALUES = 2**23
@@ -51,4 +51,4 @@ class Silencer:
         self.network.visit(
             self.network.as_batch(image), {self.layer, self.later}, visit, relu=self.relu
         )
-        return found[0]
+        return require_numbers(found[0], self.later.name)

@@ -9,7 +9,7 @@ from torch import nn
 from torch.nn import functional
 
 from numsense_core.networks.architecture import Layer
-from numsense_core.networks.network import Network, normalise
+from numsense_core.networks.network import Network, normalise, require_numbers
 from numsense_core.networks.unit import Unit, spans, stack_field
 from numsense_core.runtime.progress import Progress, silent
 
@@ -39,7 +39,7 @@ def unit_responses(
         progress("Showing the unit its images", sum(map(len, responses)) / len(seen))
         pixels = torch.from_numpy(np.stack(batch)).to(network.device)
         responses.append(respond(network, unit, pixels, relu=relu).cpu().numpy())
-    return np.concatenate(responses)[order]
+    return require_numbers(np.concatenate(responses), unit.layer.name)[order]
 
 
 def respond(network: Network, unit: Unit, pixels: torch.Tensor, *, relu: bool) -> torch.Tensor:
