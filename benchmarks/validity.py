@@ -1,61 +1,100 @@
-"""False positives and power: in the paper's design, and beside a correlated continuous confound."""
+"""False positives and power, as rows of a Markdown table.
+
+    python -m benchmarks.validity [paper | simulated [ROW ...] | network [FOLDER]]
+
+The network sees dot arrays of many sizes and spacings, or the images in a folder.
+"""
+
+import sys
 
 import numpy as np
+from scipy.stats import binom
 
-from numsense_core import Study, permutation_test
+from benchmarks.common import empty_cache
+from benchmarks.simulation import PLANTED, TARGETS, UNITS, Case, p_value
+from numsense_core import Study, WholeNumbers, import_stimuli
 from numsense_core.stats.null import null_counter
 from numsense_core.stats.sensitivity import RSquared
 from numsense_core.stats.thresholds import Grid
 from numsense_core.stats.tiles import Tile
 
-IMAGES = 120
-#: What every unit adds to its noise; for number, what a tenth of them add.
-SCENARIOS = {
-    "noise": lambda number, area: 0 * area,
-    "weak confound": lambda number, area: 0.25 * area,
-    "strong confound": lambda number, area: area,
-    "curved confound": lambda number, area: np.maximum(area, 0),
-    "number": lambda number, area: 0.8 * (number - 3) / np.sqrt(2),
-}
+RUNS, PERMUTATIONS, SIMULATED_UNITS = 200, 99, 20_000
+CASES = [
+    *(Case(120, 1, target) for target in TARGETS if target != "interaction"),
+    *(Case(120, 2, target) for target in ("5 levels", "interaction")),
+    *(Case(120, 3, target) for target in ("continuous", "uneven spread")),
+    Case(120, 2, "interaction", two_levels=True),
+    Case(24, 1, "continuous"),
+    Case(24, 2, "continuous"),
+    Case(48, 2, "5 levels"),
+    Case(500, 3, "uneven spread"),
+]
 
 
-def correlated_design(rng):
-    number = rng.integers(1, 6, IMAGES)
-    return number, 0.5 * (number - 3) / np.sqrt(2) + np.sqrt(0.75) * rng.normal(size=IMAGES)
+def rate(p, *, is_null=True):
+    """The share of runs with p <= .05, among those that were given a p."""
+    if not len(given := p[~np.isnan(p)]):
+        return "no p"
+    passed = np.sum(given <= 0.05)
+    missed = is_null and passed > binom.ppf(0.99, len(given), 0.05)
+    return f"{100 * passed / len(given):.1f}" + " MISSED" * bool(missed)
 
 
-def simulate(scenario, runs, units, permutations):
-    """Each run's p, and its count of selective units."""
-    rng, found = np.random.default_rng(0), []
-    for seed in range(runs):
-        number, area = correlated_design(rng)
-        responses = rng.normal(size=(IMAGES, units))
-        carriers = units // 10 if scenario == "number" else units
-        responses[:, :carriers] += SCENARIOS[scenario](number, area)[:, None]
-        test = permutation_test(
-            responses, number, {"area": area}, permutations=permutations, seed=seed
-        )
-        found.append((test.p, test.observed))
-    return np.transpose(found)
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def noise_passes(free_shuffle, runs, units, permutations):
-    """The share of runs in the paper's design that find pure noise selective, at p <= .05."""
-    regression, grid = Study().regression, Grid((0.1,), (0.05,), free_shuffle)
-    rng, passed = np.random.default_rng(0), 0
-    for seed in range(runs):
-        tile = Tile.of(np.arange(units), rng.standard_normal((125, units), np.float32))
-        r_squared = RSquared.of(regression)(tile.z).numpy()
-        observed = grid.count(r_squared[0], r_squared[1:].max(0))
-        null = null_counter(regression, grid, permutations, seed)(tile)
-        passed += (1 + (null >= observed).sum()) / (1 + permutations) <= 0.05
-    return passed / runs
+def paper():
+    """100,352 units of noise in the paper's design, with our shuffle and with the paper's."""
+    regression, rng = Study().regression, np.random.default_rng(0)
+    for name, free_shuffle in (("Within cells", False), ("Free shuffle", True)):
+        grid, p = Grid((0.1,), (0.05,), free_shuffle), []
+        for seed in range(RUNS):
+            tile = Tile.of(np.arange(100_352), rng.standard_normal((125, 100_352), np.float32))
+            r_squared = RSquared.of(regression)(tile.z).numpy()
+            observed = grid.count(r_squared[0], r_squared[1:].max(0))
+            null = null_counter(regression, grid, PERMUTATIONS, seed)(tile)
+            p.append((1 + (null >= observed).sum()) / (1 + PERMUTATIONS))
+        row(name, rate(np.array(p), is_null=not free_shuffle))
+
+
+def simulated(*numbers):
+    row("Stimuli", "Confounds", "Target", *UNITS, "power")
+    for case in [CASES[int(number)] for number in numbers] or CASES:
+        *null, power = case.p_values([*UNITS, PLANTED], RUNS, SIMULATED_UNITS, PERMUTATIONS).T
+        confounds = "1, and 1 of two levels" if case.two_levels else case.confounds
+        row(case.stimuli, confounds, case.target, *map(rate, null), rate(power, is_null=False))
+
+
+def network(folder=None):
+    """VGG16's conv13. A target that is made from the confounds and dice tells it nothing new."""
+    study = Study(stimuli=import_stimuli(folder) if folder else WholeNumbers(), layers="conv13")
+    stimuli, loaded, rng = study.draw(), study.load(), np.random.default_rng(0)
+    images = (stimuli[index] for index in range(len(stimuli)))
+    responses = np.array([loaded.responses(i, study.chosen_layers)["conv13"] for i in images])
+    responses, measured = responses[:, np.ptp(responses, axis=0) > 0], stimuli.measured
+
+    def scaled(values):
+        return (values - values.mean()) / values.std()
+
+    def rate_for(make_target, confounds, *, is_null=True):
+        targets = (make_target(rng.normal(size=len(stimuli))) for _ in range(RUNS))
+        p = [p_value(responses, target, confounds, PERMUTATIONS, rng) for target in targets]
+        return rate(np.array(p), is_null=is_null)
+
+    kinds = ["continuous", "5 levels", "skewed", "uneven spread"]
+    row("Stimuli", "Confounds", *kinds, "power")
+    number = scaled(np.log(measured["count"].to_numpy()))
+    for names in (["hull"], ["total_area"], ["hull", "total_area"]):
+        each = measured[names].to_numpy()
+        z = scaled(scaled(each[:, 0]) + scaled(each[:, -1]))
+        null = (rate_for(lambda e, k=k, z=z: TARGETS[k](z, None, e), each) for k in kinds)
+        power = rate_for(lambda e: number + 0.2 * e, each, is_null=False)
+        row(len(stimuli), " and ".join(names), *null, power)
 
 
 if __name__ == "__main__":
-    for name, free in (("within cells", False), ("free shuffle", True)):
-        share = noise_passes(free, runs=200, units=100_352, permutations=99)
-        print(f"{name:16} p <= .05 in {share:6.1%}")
-    for name in SCENARIOS:
-        p, selective = simulate(name, runs=200, units=2000, permutations=99)
-        print(f"{name:16} p <= .05 in {np.mean(p <= 0.05):6.1%}; {selective.mean():6.1f} selective")
+    parts = {part.__name__: part for part in (paper, simulated, network)}
+    with empty_cache():
+        for name in sys.argv[1:2] or parts:
+            parts[name](*sys.argv[2:])

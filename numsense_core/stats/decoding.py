@@ -54,12 +54,12 @@ def _most_variable(tiles: Tiles, training: np.ndarray) -> list[np.ndarray]:
         shifted = torch.from_numpy(responses - responses[0]).double()
         means, squares = weights @ shifted, weights @ shifted.square_()
         variance = squares - means**2
-        return units, variance.where(variance > 1e-12 * squares, 0).float().numpy()
+        return units, variance.where(variance > 1e-12 * squares, 0).sqrt_().float().numpy()
 
     measured = map_on_cores(measure, range(len(tiles)), torch.get_num_threads())
-    units, variances = map(np.hstack, zip(*measured, strict=True))
+    units, spreads = map(np.hstack, zip(*measured, strict=True))
     most = min(MOST_UNITS, MOST_VALUES // training.shape[1], len(units))
-    tops = (torch.from_numpy(variance).topk(most) for variance in variances)
+    tops = (torch.from_numpy(spread).topk(most) for spread in spreads)
     return [np.sort(units[top.indices[top.values > 0].numpy()]) for top in tops]
 
 

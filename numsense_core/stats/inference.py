@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from numsense_core.errors import InputError
+
 CONFIDENCE = 0.99
 
 
@@ -17,6 +19,8 @@ class PermutationResult:
     #: With each shuffle, shape (permutations,).
     null: np.ndarray
     units: int
+    #: Why no valid test exists, if none does. ``null`` is then empty, and asking for p raises.
+    refusal: str = ""
 
     @property
     def proportion(self) -> float:
@@ -34,13 +38,14 @@ class PermutationResult:
 
     @property
     def _as_large(self) -> int:
+        if self.refusal:
+            raise InputError(f"There is no p. {self.refusal}")
         return int(np.count_nonzero(self.null >= self.observed))
 
     def __repr__(self) -> str:
-        return (
-            f"PermutationResult(observed={self.observed} of {self.units} units, "
-            f"null median={np.median(self.null):g}, p={self.p:.4g})"
-        )
+        test = self.refusal and f"refusal={self.refusal!r}"
+        test = test or f"null median={np.median(self.null):g}, p={self.p:.4g}"
+        return f"PermutationResult(observed={self.observed} of {self.units} units, {test})"
 
 
 def binomial_interval(successes: int, trials: int, confidence: float) -> tuple[float, float]:

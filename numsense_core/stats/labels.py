@@ -14,6 +14,8 @@ Labels: TypeAlias = Sequence[Any] | np.ndarray | pd.Series
 #: A continuous feature is fitted by a natural cubic spline with this many knots at its quantiles,
 #: which gives it the freedom of the paper's five levels.
 KNOTS = 5
+#: Stimuli × regressors, which bounds the time and memory that planning a regression takes.
+MOST_FITTED = 10**7
 
 
 def read_labels(labels: Labels, name: str = "labels") -> np.ndarray:
@@ -21,12 +23,14 @@ def read_labels(labels: Labels, name: str = "labels") -> np.ndarray:
     values = np.asarray(labels, dtype=object)
     if values.ndim != 1:
         raise InputError(f"Give one label per stimulus: {name} has shape {values.shape}.")
-    if (missing := np.flatnonzero(pd.isna(values))).size:
+    if (missing := np.flatnonzero(pd.isna(values) | np.ma.getmask(labels))).size:
         raise InputError(f"Stimulus {missing[0]} has no label in {name}. Label or remove it.")
     try:
         numbers = [float(Fraction(v) if isinstance(v, str) else v) for v in values]
     except (ValueError, TypeError, ZeroDivisionError):
         return np.array([str(value) for value in values])
+    if (endless := np.flatnonzero(~np.isfinite(numbers))).size:
+        raise InputError(f"Stimulus {endless[0]} has an infinite label in {name}. Correct it.")
     # Twelve digits, so that 0.1 + 0.2 is the level 0.3.
     return np.array([float(f"{number:.12g}") for number in numbers])
 
@@ -47,6 +51,26 @@ def cell_codes(factors: Sequence[np.ndarray], count: int) -> np.ndarray:
 def is_continuous(labels: np.ndarray) -> bool:
     """Numbers with over five levels and, on average, fewer than four stimuli at each."""
     return labels.dtype.kind == "f" and len(np.unique(labels)) > max(KNOTS, len(labels) / 4)
+
+
+def regressors(labels: np.ndarray) -> np.ndarray:
+    """A spline for a continuous feature, and otherwise dummies."""
+    return (spline if is_continuous(labels) else dummies)(labels)
+
+
+def require_fittable(features: Sequence[np.ndarray]) -> None:
+    """Refuse, before they are built, more regressors than can be fitted."""
+    width = sum(KNOTS if is_continuous(labels) else len(np.unique(labels)) for labels in features)
+    if len(features[0]) * width > MOST_FITTED:
+        raise InputError(
+            f"{len(features[0]):,} stimuli × {width:,} levels is over the limit of "
+            f"{MOST_FITTED:,}. Use fewer stimuli, or features with fewer levels."
+        )
+
+
+def contrasts(labels: np.ndarray) -> np.ndarray:
+    """Orthonormal columns: one for a number, and for text one less than it has levels."""
+    return basis(labels[:, None] / np.ptp(labels) if labels.dtype.kind == "f" else dummies(labels))
 
 
 def dummies(labels: np.ndarray) -> np.ndarray:

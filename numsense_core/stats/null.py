@@ -1,14 +1,15 @@
 """How many units are selective under each shuffle, at every pair of thresholds."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import torch
 
 from numsense_core.stats.level_sums import LevelSums
+from numsense_core.stats.refitting import Refit
 from numsense_core.stats.regression import Regression
-from numsense_core.stats.sensitivity import RSquared, on_device, partial_r_squared
-from numsense_core.stats.shuffles import shuffles
+from numsense_core.stats.sensitivity import RSquared, on_device
 from numsense_core.stats.tally import tally
 from numsense_core.stats.thresholds import Grid
 from numsense_core.stats.tiles import CPU, Tile
@@ -25,27 +26,22 @@ Counter = Callable[[Tile], np.ndarray]
 def null_counter(
     regression: Regression, grid: Grid, permutations: int, seed: int, device: torch.device = CPU
 ) -> Counter:
-    cells = np.zeros_like(regression.cells) if grid.free_shuffle else regression.cells
-    donors = shuffles(cells, regression.levels, permutations, seed)
-    if regression.balanced:
-        return _BalancedCounter(regression, grid, donors, cells, device)
-    return _FreedmanLaneCounter(regression, grid, donors, device)
+    if grid.free_shuffle:
+        regression = replace(regression, cells=np.zeros_like(regression.cells), chain=None)
+    counter = _BalancedCounter if regression.balanced else _RefittingCounter
+    return counter(regression, grid, regression.shuffles(permutations, seed), device)
 
 
 class _BalancedCounter:
     """Shuffles the target. The confounds' R² does not change, so it sorts units once."""
 
     def __init__(
-        self,
-        regression: Regression,
-        grid: Grid,
-        donors: np.ndarray,
-        cells: np.ndarray,
-        device: torch.device,
+        self, regression: Regression, grid: Grid, donors: np.ndarray, device: torch.device
     ) -> None:
         self.grid = grid
         self.r_squared = RSquared.of(regression, device=device)
-        self.level_sums = LevelSums(regression.levels.astype(np.int16)[donors], cells, device)
+        shuffled = regression.levels.astype(np.int16)[donors]
+        self.level_sums = LevelSums(shuffled, regression.cells, device)
         self.weights = on_device(1 / np.bincount(regression.levels), device)
         self.floors, self.ceilings = (
             on_device(grid.floors, device),
@@ -75,60 +71,36 @@ class _BalancedCounter:
         return (gross**2 + net**2) / 2 * self.weights.max() - net**2 / stimuli
 
 
-class _FreedmanLaneCounter:
-    """Shuffles what the confounds leave unexplained, and refits every partial R².
+class _RefittingCounter:
+    """Shuffles the target, and refits every partial R².
 
-    The confounds are refitted too, since a filter fixed by the true labels would favour them. A
-    shuffled residual is cleared of the confounds again and restored to its length. Otherwise it
-    would add to their R², fewer shuffled units would pass the filter, and noise would look real.
+    The confounds' are refitted too, since a filter fixed by the true labels would favour them.
     """
 
     def __init__(
         self, regression: Regression, grid: Grid, donors: np.ndarray, device: torch.device
     ) -> None:
-        assert regression.nuisance is not None
-        features = [regression.target, *regression.confounds]
-        model = np.column_stack([regression.target, regression.nuisance]).astype(np.float32)
-        self.grid, self.draws = grid, len(donors)
-        self.widths = [feature.shape[1] for feature in features]
-        self.nuisance = on_device(regression.nuisance, device)
-        self.features = on_device(np.column_stack(features).T, device)
-        self.rotation = on_device(np.column_stack(features).T @ regression.target, device)
-        self.shuffled = on_device(model[donors].transpose(2, 0, 1), device)
+        self.grid, self.refit = grid, Refit(regression, donors, device)
         self.floors, self.ceilings = (
             on_device(grid.floors, device),
             on_device(grid.ceilings, device),
         )
 
     def __call__(self, tile: Tile) -> np.ndarray:
+        """A histogram over (floors passed, ceilings failed, draw), summed into counts."""
         targets, confounds = self.grid.shape
-        shape = (targets + 1, confounds + 1, self.draws)
+        shape = (targets + 1, confounds + 1, self.refit.draws)
         counts = torch.zeros(int(np.prod(shape)), dtype=torch.int64, device=tile.z.device)
-        fitted = self.nuisance @ (self.nuisance.T @ tile.z)
-        values = BLOCK_VALUES // (32 if tile.z.device.type == "cpu" else 1)
-        width = max(32, values // (self.draws * len(self.shuffled)))
-        for fit, rest in zip(
-            fitted.split(width, 1), (tile.z - fitted).split(width, 1), strict=True
-        ):
-            r_squared = self._refit(fit, rest)
-            draw, unit = (r_squared[0] > self.floors[0]).nonzero(as_tuple=True)
-            hopeful = r_squared[:, draw, unit]
-            passed = torch.bucketize(hopeful[0], self.floors)
-            strictest = torch.bucketize(_worst(hopeful), self.ceilings, right=True)
-            cell = (passed * shape[1] + strictest) * self.draws + draw
+        for first_draw, target, confound in self.refit(tile.z):
+            candidate = (target > self.floors[0]).logical_and_(confound < self.ceilings[-1])
+            (place,) = candidate.view(-1).nonzero(as_tuple=True)
+            passed = torch.bucketize(target.take(place), self.floors)
+            failed = torch.bucketize(confound.take(place), self.ceilings, right=True)
+            cell = (passed * shape[1] + failed) * shape[2] + first_draw + place // target.shape[1]
             counts.index_add_(0, cell, torch.ones_like(cell))
-        return counts.view(shape).flip(0).cumsum(0).flip(0).cumsum(1)[1:, :-1].cpu().numpy()
-
-    def _refit(self, fit: torch.Tensor, rest: torch.Tensor) -> torch.Tensor:
-        """Partial R², shape (features, draws, units), of the fit plus the shuffled rest."""
-        left, freedom = rest.square().sum(0), self.widths[0]
-        coordinates = self.shuffled @ rest
-        cleared = (left - coordinates[freedom:].square_().sum(0)).clamp_(min=1e-12)
-        target = coordinates[:freedom].mul_((left / cleared).sqrt_())
-        unique = (self.rotation @ target.flatten(1)).view(-1, *target.shape[1:])
-        squares = unique.add_((self.features @ fit)[:, None]).square_()
-        explained = torch.stack([block.sum(0) for block in squares.split(self.widths)])
-        return partial_r_squared(explained, left - explained[0])
+        # A unit counts at every floor that it passes, and at every ceiling that it does not fail.
+        passing = counts.view(shape).flip(0).cumsum(0).flip(0)[1:]
+        return passing.cumsum(1)[:, :-1].cpu().numpy()
 
 
 def _worst(r_squared: torch.Tensor) -> torch.Tensor:

@@ -17,7 +17,7 @@ from numsense_core.stats.tiles import ArrayTiles, Tile, map_tiles
 def permutation_test(
     responses: Any,
     target: Labels,
-    confounds: Mapping[str, Labels],
+    confounds: Mapping[str, Labels] | None,
     *,
     threshold: float = 0.1,
     confound_threshold: float = 0.05,
@@ -31,7 +31,8 @@ def permutation_test(
     confounds. An unbalanced set is tested with partial R², and a continuous feature as a spline.
 
     ``responses`` has the shape (stimuli, units); ``target`` and each confound, (stimuli,). The
-    result's ``observed`` and ``null`` are counts of units.
+    result's ``observed`` and ``null`` are counts of units. Where the labels allow no valid test,
+    the result has ``observed``, and its ``refusal`` says why it has no p.
 
     >>> number, size = np.tile([1, 2, 3], 12), np.repeat([1, 2, 3], 12)
     >>> permutation_test(np.column_stack([number, size]), number, {"size": size}).observed
@@ -39,14 +40,16 @@ def permutation_test(
     """
     grid = Thresholds(target=threshold, confound=confound_threshold).alone
     regression = regress(target, confounds)
-    regression.require_shuffles()
+    regression.require_room(permutations)
     tiles = ArrayTiles(responses, len(regression.levels))
     r_squared = RSquared.of(regression)
-    shuffled = null_counter(regression, grid, permutations, seed)
+    refusal = regression.refusal_at(grid.targets[0])
+    shuffled = None if refusal else null_counter(regression, grid, permutations, seed)
 
     def count(tile: Tile) -> np.ndarray:
         values = r_squared(tile.z).numpy()
-        return np.append(grid.count(values[0], values[1:].max(0, initial=0)), shuffled(tile))
+        observed = grid.count(values[0], values[1:].max(0, initial=0))
+        return np.append(observed, shuffled(tile)) if shuffled else observed.ravel()
 
-    counts = sum(map_tiles(count, tiles), np.zeros(permutations + 1, int))
-    return PermutationResult(int(counts[0]), counts[1:], tiles.units)
+    counts = np.sum(list(map_tiles(count, tiles)), axis=0)
+    return PermutationResult(int(counts[0]), counts[1:], tiles.units, refusal)

@@ -1,36 +1,45 @@
-"""The regressions that a set of labels calls for."""
+"""The regressions that a set of labels calls for, and the shuffles that test them."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from numsense_core.errors import InputError
+from numsense_core.stats.conditional import Chain
 from numsense_core.stats.labels import (
     Labels,
     basis,
     cell_codes,
-    dummies,
+    contrasts,
     is_continuous,
     level_codes,
     read_labels,
-    spline,
+    regressors,
+    require_fittable,
 )
+from numsense_core.stats.shuffles import generator, require_count, shuffles
 
 #: With fewer distinct shuffles, no p could reach .05.
 FEWEST_SHUFFLES = 20
 #: The share of the target's variation that the confounds must leave unexplained.
 LEAST_UNIQUE = 0.05
 FEWEST_RESIDUALS = 5
+#: Once this share of pure-noise units passes the threshold, a count cannot rise above chance.
+SATURATED = 0.95
+#: Permutations × stimuli × levels, which bounds the memory that the shuffles take.
+MOST_SHUFFLED = 2 * 10**8
 
 
 @dataclass(frozen=True, eq=False)
 class Regression:
     """Orthonormal bases, shape (stimuli, degrees of freedom), for a target and its confounds.
 
-    When every cell holds the target's levels in the same proportions, the set is balanced and a
-    sensitivity is a plain R². Otherwise it is a partial R², given all the other features.
+    When no feature is continuous and every cell holds the target's levels in the same proportions,
+    the set is balanced and a sensitivity is a plain R². Otherwise it is a partial R², given all the
+    other features, and each basis spans what its feature adds to those.
     """
 
     #: Each stimulus's level of the target.
@@ -39,9 +48,13 @@ class Regression:
     cells: np.ndarray
     target: np.ndarray
     confounds: tuple[np.ndarray, ...]
-    #: For an unbalanced set: all the confounds together, and those with the target.
-    nuisance: np.ndarray | None = None
+    #: For an unbalanced set: the regressors of the target and of each confound, and their span.
+    regressors: tuple[np.ndarray, ...] = ()
     full: np.ndarray | None = None
+    #: Draws the shuffles, if a continuous confound makes some likelier than others.
+    chain: Chain | None = None
+    #: Why these labels allow no valid p, if they do not.
+    refusal: str = ""
 
     @property
     def balanced(self) -> bool:
@@ -52,13 +65,35 @@ class Regression:
         others = 0 if self.full is None else self.full.shape[1] - feature.shape[1]
         return feature.shape[1] / (len(feature) - 1 - others)
 
-    def require_shuffles(self) -> None:
-        """Refuse labels that can hardly be rearranged."""
-        if (ways := count_shuffles(self.cells, self.levels)) < FEWEST_SHUFFLES:
+    def refusal_at(self, threshold: float) -> str:
+        """Why there is no p at this threshold for the target, if there is none."""
+        if self.refusal or (chance := self.chance(self.target)) <= threshold:
+            return self.refusal
+        from scipy.special import betaincc
+
+        freedom = self.target.shape[1]
+        if betaincc(freedom / 2, freedom * (1 / chance - 1) / 2, threshold) < SATURATED:
+            return ""
+        return (
+            f"With these labels, noise alone has an R² of about {chance:.2f}, so nearly every unit "
+            f"passes {threshold:g}. Raise the threshold above that, or add stimuli at each level."
+        )
+
+    def require_room(self, permutations: int) -> None:
+        """Refuse, before any work, more shuffles than memory holds."""
+        require_count(permutations)
+        stimuli, freedom = (self.target if self.full is None else self.full).shape
+        if permutations * (per_shuffle := stimuli * (freedom + 1)) > MOST_SHUFFLED:
             raise InputError(
-                f"These labels allow only {ways} different shuffles, too few for a "
-                "p value. Add stimuli that share their confounds and differ in the target."
+                f"{permutations:,} permutations of {stimuli:,} stimuli do not fit in memory. "
+                f"Use fewer stimuli, or at most {MOST_SHUFFLED // per_shuffle:,} permutations."
             )
+
+    def shuffles(self, count: int, seed: int) -> np.ndarray:
+        """For each draw, whose target each stimulus takes: shape (count, stimuli)."""
+        if self.chain is None:
+            return shuffles(self.cells, self.levels, count, seed)
+        return self.chain.draw(count, generator(seed))
 
 
 def count_shuffles(cells: np.ndarray, levels: np.ndarray) -> int:
@@ -69,53 +104,110 @@ def count_shuffles(cells: np.ndarray, levels: np.ndarray) -> int:
 
 
 def regress(
-    target: Labels, confounds: Mapping[str, Labels], cells: Mapping[str, Labels] | None = None
+    target: Labels,
+    confounds: Mapping[str, Labels] | None,
+    cells: Mapping[str, Labels] | None = None,
 ) -> Regression:
     """Plan the regressions. ``cells`` are the factors to shuffle within: by default, confounds."""
     goal = read_labels(target, "the target")
-    others = {name: read_labels(labels, name) for name, labels in confounds.items()}
-    strata = others if cells is None else {n: read_labels(v, n) for n, v in cells.items()}
-    for name, labels in (others | strata).items():
-        if len(labels) != len(goal):
-            raise InputError(f"{name} has {len(labels)} labels and the target has {len(goal)}.")
+    others = _read_features(confounds, len(goal))
+    strata = list((others if cells is None else _read_features(cells, len(goal))).values())
     if len(np.unique(goal)) < 2:
         raise InputError("The target is the same for every stimulus. It needs two levels or more.")
+    features = [goal, *others.values()]
+    require_fittable(features)
 
-    levels, joint = level_codes(goal), cell_codes(list(strata.values()), len(goal))
-    if _balanced(levels, joint):
-        bases = tuple(basis(dummies(labels)) for labels in others.values())
-        return Regression(levels, joint, basis(dummies(goal)), bases)
-    return _partial(goal, others)
+    levels, joint = level_codes(goal), cell_codes(strata, len(goal))
+    columns, crossed = tuple(map(regressors, features)), _crossed(levels, joint)
+    if crossed and not any(map(is_continuous, features)) and len(goal) >= 2 * (levels.max() + 1):
+        own, *rest = map(basis, columns)
+        return Regression(levels, joint, own, tuple(rest), refusal=_too_few_shuffles(joint, levels))
 
-
-def _balanced(levels: np.ndarray, cells: np.ndarray) -> bool:
-    table = dummies(cells).T @ dummies(levels)
-    expected = np.outer(table.sum(1), table.sum(0)) / len(levels)
-    return np.allclose(table, expected) and (len(table) > 1 or len(levels) >= 2 * table.shape[1])
-
-
-def _partial(goal: np.ndarray, others: dict[str, np.ndarray]) -> Regression:
-    count = len(goal)
-    columns = [(spline if is_continuous(v) else dummies)(v) for v in (goal, *others.values())]
-    unique = [basis(own, columns[:i] + columns[i + 1 :]) for i, own in enumerate(columns)]
-    nuisance = basis(np.column_stack([np.ones(count), *columns[1:]]))
+    own, *rest = (basis(c, columns[:i] + columns[i + 1 :]) for i, c in enumerate(columns))
     full = basis(np.column_stack(columns))
+    _require_separable(own, dict(zip(others, rest, strict=True)), columns, full)
+    chain = None
+    if not crossed and (continuous := [labels for labels in strata if is_continuous(labels)]):
+        discrete = [labels for labels in strata if not is_continuous(labels)]
+        chain = Chain.of(goal, continuous, discrete, cell_codes(discrete, len(goal)))
+        joint = chain.cells
+    refusal = _determined(goal, others) or _held_fast(chain) or _too_few_shuffles(joint, levels)
+    return Regression(levels, joint, own, tuple(rest), columns, full, chain, refusal)
 
-    if count - 1 - full.shape[1] < FEWEST_RESIDUALS:
+
+def _read_features(features: Mapping[str, Labels] | None, count: int) -> dict[str, np.ndarray]:
+    if features is None:
+        return {}
+    if not isinstance(features, Mapping | pd.DataFrame):
+        raise InputError("Give the confounds by name, such as {'size': sizes}, or {} for none.")
+    found = {str(name): read_labels(labels, str(name)) for name, labels in features.items()}
+    for name, labels in found.items():
+        if len(labels) != count:
+            raise InputError(f"{name} has {len(labels)} labels and the target has {count}.")
+    return found
+
+
+def _crossed(levels: np.ndarray, cells: np.ndarray) -> bool:
+    """Whether every cell holds the levels in the same proportions."""
+    pairs = cell_codes([cells, levels], len(cells))
+    together, in_cell, at_level = (np.bincount(codes)[codes] for codes in (pairs, cells, levels))
+    return bool((together * len(cells) == in_cell * at_level).all())
+
+
+def _require_separable(
+    target: np.ndarray,
+    confounds: dict[str, np.ndarray],
+    columns: tuple[np.ndarray, ...],
+    full: np.ndarray,
+) -> None:
+    """Refuse labels for which not even a sensitivity can be measured."""
+    count, freedom = full.shape
+    if count - 1 - freedom < FEWEST_RESIDUALS:
         raise InputError(
-            f"{count} stimuli are too few for a target and confounds with {full.shape[1]} degrees "
+            f"{count} stimuli are too few for a target and confounds with {freedom} degrees "
             "of freedom. Add stimuli, or use fewer confounds or levels."
         )
-    contrasts = basis(goal[:, None] / np.ptp(goal) if goal.dtype.kind == "f" else columns[0])
-    explained = np.square(nuisance.T @ contrasts).sum() / contrasts.shape[1]
-    if not unique[0].size or 1 - explained < LEAST_UNIQUE:
-        raise InputError(
-            f"This set cannot separate the target from {' and '.join(others)}, which account for "
-            f"{explained:.0%} of it. Add stimuli in which they differ, or drop a confound."
-        )
-    for name, own, raw in zip(others, unique[1:], columns[1:], strict=True):
+    if not target.size:
+        raise InputError(_inseparable(list(confounds), 1))
+    for (name, own), raw in zip(confounds.items(), columns[1:], strict=True):
         if basis(raw).size and not own.size:
             raise InputError(f"{name} follows entirely from the other features. Drop it.")
-    discrete = [labels for labels in others.values() if not is_continuous(labels)]
-    cells = cell_codes(discrete, count)
-    return Regression(level_codes(goal), cells, unique[0], tuple(unique[1:]), nuisance, full)
+
+
+def _determined(goal: np.ndarray, confounds: dict[str, np.ndarray]) -> str:
+    """Logs are tried too, since number is exactly total area over the area of an item."""
+
+    def logs(*features: np.ndarray) -> list[np.ndarray]:
+        return [np.log(v) for v in features if v.dtype.kind == "f" and v.min() > 0]
+
+    terms = [*map(regressors, confounds.values()), *logs(*confounds.values())]
+    known = basis(np.column_stack([np.ones(len(goal)), *terms]))
+    scales = map(contrasts, [goal, *logs(goal)])
+    explained = max(np.square(known.T @ values).sum() / values.shape[1] for values in scales)
+    return _inseparable(list(confounds), explained) if 1 - explained < LEAST_UNIQUE else ""
+
+
+def _inseparable(confounds: list[str], explained: float) -> str:
+    return (
+        f"This set cannot separate the target from {' and '.join(confounds)}, which account for "
+        f"{explained:.0%} of it. Add stimuli in which they differ, or drop a confound."
+    )
+
+
+def _held_fast(chain: Chain | None) -> str:
+    """With more covariances to keep than there are stimuli, the labels can hardly move."""
+    if chain is None or len(chain.cells) > chain.lead.size:
+        return ""
+    return (
+        f"{len(chain.cells)} stimuli are too few to shuffle the target and keep its relation to "
+        f"these continuous confounds. Use over {chain.lead.size}, or fewer confounds."
+    )
+
+
+def _too_few_shuffles(cells: np.ndarray, levels: np.ndarray) -> str:
+    if (ways := count_shuffles(cells, levels)) >= FEWEST_SHUFFLES:
+        return ""
+    return (
+        f"These labels allow only {ways} different shuffles, too few for a p value. Add stimuli "
+        "that share their confounds and differ in the target."
+    )

@@ -7,7 +7,15 @@ import numpy as np
 import torch
 from torch.nn.functional import embedding_bag
 
-from numsense_core.stats.labels import Labels, basis, dummies, level_codes, read_labels
+from numsense_core.errors import InputError
+from numsense_core.stats.labels import (
+    Labels,
+    basis,
+    level_codes,
+    read_labels,
+    regressors,
+    require_fittable,
+)
 from numsense_core.stats.regression import Regression
 from numsense_core.stats.tiles import CPU, ArrayTiles, map_tiles
 
@@ -16,14 +24,21 @@ def sensitivity(responses: Any, labels: Labels) -> np.ndarray:
     """The R² of a one-way, dummy-coded regression of each unit on the labels.
 
     ``responses`` has the shape (stimuli, units) and the result (units,). A unit that never varies
-    has an R² of 0.
+    has an R² of 0. Continuous labels are fitted by a spline, since dummies would explain anything.
 
     >>> sensitivity([[0, 5], [0, 5], [1, 5], [1, 5]], ["few", "few", "many", "many"]).round(5)
     array([1., 0.])
     """
     levels = read_labels(labels)
     tiles = ArrayTiles(responses, len(levels))
-    r_squared = RSquared([basis(dummies(levels))])
+    require_fittable([levels])
+    fitted = basis(regressors(levels))
+    if 2 * fitted.shape[1] >= len(levels):
+        raise InputError(
+            f"These labels have {fitted.shape[1]} degrees of freedom for {len(levels)} stimuli, so "
+            "they would explain most of any noise. Add stimuli at each level."
+        )
+    r_squared = RSquared([fitted])
     result = np.zeros(tiles.units)
     for units, values in map_tiles(lambda tile: (tile.units, r_squared(tile.z)[0]), tiles):
         result[units] = values.numpy()

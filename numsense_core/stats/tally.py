@@ -1,8 +1,9 @@
 """From level sums to counts of units above each threshold: the innermost loop of the null."""
 
-import numba
 import numpy as np
 import torch
+
+from numsense_core.stats.compiled import compiled
 
 
 def tally(
@@ -30,7 +31,7 @@ def tally_fused(*tensors: torch.Tensor) -> None:
     _fused(*(tensor.numpy() for tensor in tensors))
 
 
-@numba.njit(nogil=True, fastmath=True, cache=True)
+@compiled
 def _fused(sums: np.ndarray, weights: np.ndarray, floors: np.ndarray, counts: np.ndarray) -> None:
     draws, levels, units = sums.shape
     total, r_squared = np.empty(units, np.float32), np.empty(units, np.float32)

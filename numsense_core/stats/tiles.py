@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+import pandas as pd
 import torch
 
 from numsense_core.errors import InputError
@@ -39,10 +40,8 @@ class ArrayTiles:
     """The tiles of a (stimuli, units) array."""
 
     def __init__(self, responses: Any, stimuli: int, width: int | None = None) -> None:
-        if isinstance(responses, torch.Tensor):
-            responses = responses.detach().cpu()
-        self.responses = np.asarray(responses)
-        if self.responses.ndim != 2 or len(self.responses) != stimuli:
+        self.responses = _as_array(responses)
+        if self.responses.ndim != 2 or len(self.responses) != stimuli or not self.responses.size:
             raise InputError(
                 f"Responses need the shape (stimuli, units), with a row for each of the {stimuli} "
                 f"labels. They have the shape {self.responses.shape}."
@@ -61,7 +60,8 @@ class ArrayTiles:
     def tile(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         start = number * self.width
         values = self.responses[:, start : start + self.width].astype(np.float64)
-        if (bad := np.argwhere(~np.isfinite(values))).size:
+        if not (finite := np.isfinite(values)).all():
+            bad = np.argwhere(~finite)
             raise InputError(
                 f"The response of unit {start + bad[0, 1]} to stimulus {bad[0, 0]} is "
                 f"{values[tuple(bad[0])]}. Fill in or remove missing responses."
@@ -72,6 +72,25 @@ class ArrayTiles:
         # Shifted in float64, and scaled if extreme, any unit survives the step to float32.
         scale = np.where(np.abs(np.log10(spread[varying])) > 9, spread[varying], 1)
         return start + varying, (values[:, varying] / scale).astype(np.float32)
+
+
+def _as_array(responses: Any) -> np.ndarray:
+    try:
+        if isinstance(responses, torch.Tensor):
+            responses = responses.detach().cpu().to_dense()
+            responses = responses.float() if responses.dtype == torch.bfloat16 else responses
+        elif isinstance(responses, pd.DataFrame):
+            responses = responses.to_numpy(float, na_value=np.nan)
+        array = np.ma.asarray(responses)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Responses must be a rectangular array of numbers: {error}.") from None
+    if np.ma.is_masked(array):
+        stimulus, *_ = np.argwhere(np.ma.getmaskarray(array))[0]
+        raise InputError(
+            f"A response to stimulus {stimulus} is masked. Every unit needs a response to every "
+            "stimulus, so fill those in, or remove their stimuli or units."
+        )
+    return np.asarray(array)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,9 +113,10 @@ class Tile:
         mean = z.mean(0)
         z -= mean
         length = (z * z).sum(0).sqrt()
-        if (faint := (length < 1e-15).nonzero()[:, 0]).numel():  # Their squares underflow.
-            peak = z[:, faint].abs().amax(0).clamp(min=1e-37)
-            length[faint] = ((z[:, faint] / peak).norm(dim=0) * peak).clamp(min=1e-37)
+        # The squares of very faint or very loud responses leave the range of float32.
+        if (extreme := ((length < 1e-15) | length.isinf()).nonzero()[:, 0]).numel():
+            peak = z[:, extreme].abs().amax(0).clamp(min=1e-37)
+            length[extreme] = ((z[:, extreme] / peak).norm(dim=0) * peak).clamp(min=1e-37)
         z /= length
         return cls(units, z, -mean / length)
 

@@ -1,10 +1,11 @@
 """The innermost loop of reading a recording, kept apart because numba is slow to import."""
 
-import numba
 import numpy as np
 
+from numsense_core.stats.compiled import compiled
 
-@numba.njit(nogil=True, cache=True)
+
+@compiled
 def scatter(row: np.ndarray, column: np.ndarray, changes: np.ndarray) -> None:
     for change in changes:
         row[column[change.place]] = change.value

@@ -157,7 +157,8 @@ class Study(Spec):
                 f"{self.permutations:,} permutations of {images:,} images do not fit in memory. "
                 f"Use fewer images, or at most {MOST_SHUFFLED // per_shuffle:,} permutations."
             )
-        regression.require_shuffles()
+        if regression.refusal:
+            raise InputError(regression.refusal)
 
 
 @lru_cache(maxsize=32)

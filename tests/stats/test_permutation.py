@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -42,7 +45,7 @@ def test_every_count_of_the_grid_matches_float64(free):
 
 
 @given(
-    st.integers(0, 999), st.sampled_from([0.0, 0.03, 0.11]), st.sampled_from([(1, 1), (1, 2, 3)])
+    st.integers(0, 999), st.sampled_from([0.01, 0.03, 0.11]), st.sampled_from([(1, 1), (1, 2, 3)])
 )
 def test_unequal_levels_and_any_threshold_match_float64(seed, threshold, repeats):
     target = np.tile(np.repeat(np.arange(len(repeats)), repeats), 12)
@@ -137,6 +140,8 @@ def test_adjusted_p_follows_the_definition_of_min_p():
         ({"confounds": {"twin": NUMBER * 2}}, "cannot separate"),
         ({"confounds": {"size": SIZE[:9]}}, "size has 9 labels"),
         ({"permutations": 0}, "1 to 100,000"),
+        ({"seed": -1}, "from 0 up"),
+        ({"confounds": SIZE}, "Give the confounds by name"),
         ({"threshold": 1.5}, "less than 1"),
     ],
 )
@@ -145,6 +150,51 @@ def test_impossible_tests_are_refused(changes, cause):
         permutation_test(mixed_units(), **{"target": NUMBER, "confounds": CONFOUNDS} | changes)
 
 
-def test_too_few_shuffles_give_no_p():
+def test_too_few_shuffles_give_the_count_and_no_p():
+    found = permutation_test(np.eye(4), [1, 2, 1, 2], {"size": [1, 1, 2, 2]}, confound_threshold=1)
+    assert found.observed == 4
+    assert "only 4 different shuffles" in repr(found)
     with pytest.raises(InputError, match="only 4 different shuffles"):
-        permutation_test(np.eye(4), [1, 2, 1, 2], {"size": [1, 1, 2, 2]})
+        _ = found.p
+
+
+def half_tuned(repeats):
+    number = np.repeat(np.arange(1.0, 31), repeats)
+    responses = np.random.default_rng(0).normal(size=(len(number), 1000))
+    responses[:, :500] += number[:, None] / 4
+    return responses, number
+
+
+def test_many_numbers_with_two_images_each_are_fitted_as_a_curve():
+    responses, number = half_tuned(2)
+    found = permutation_test(responses, number, {}, permutations=199)
+    assert found.p == 0.005
+    assert 500 <= found.observed < 650
+    assert abs(permutation_test(responses[1:], number[1:], {}).observed - found.observed) < 30
+
+
+def test_a_threshold_that_all_noise_passes_gives_no_p_until_it_is_raised():
+    responses, number = half_tuned(4)
+    assert "noise alone has an R² of about 0.24" in permutation_test(responses, number, {}).refusal
+    assert permutation_test(responses, number, {}, threshold=0.4, permutations=199).p == 0.005
+
+
+def test_no_confounds_may_be_given_as_none():
+    assert permutation_test(mixed_units(), NUMBER, None, permutations=9).units == 600
+
+
+def test_too_much_work_is_refused_before_any_is_done():
+    labels = np.random.default_rng(0).random(200_000)
+    with pytest.raises(InputError, match="at most 200 permutations"):
+        permutation_test(np.zeros((200_000, 1)), labels, {})
+    with pytest.raises(InputError, match="features with fewer levels"):
+        permutation_test(np.zeros((200_000, 1)), [f"image {n}" for n in labels], {})
+
+
+def test_the_kernels_run_where_no_folder_can_hold_their_machine_code():
+    script = (
+        "from numba.core import caching; caching.CacheImpl._locator_classes = []\n"
+        "import numpy as np, numsense_core as ns\n"
+        "print(ns.permutation_test(np.eye(40), np.arange(40) % 2, {}, permutations=9).p)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "1.0"

@@ -1,5 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_selection import f_classif
@@ -28,7 +30,7 @@ def test_offset_and_scale_change_nothing(offset, scale, seed):
     np.testing.assert_allclose(found, r_squared(noise(20, seed), NUMBER), atol=1e-4)
 
 
-@given(st.integers(0, 99), st.integers(2, 12))
+@given(st.integers(0, 99), st.integers(2, 10))
 def test_unbalanced_sparse_responses_stay_exact_and_in_range(seed, levels):
     rng = np.random.default_rng(seed)
     labels = rng.integers(levels, size=40)
@@ -44,6 +46,26 @@ def test_constant_units_score_zero_and_leave_others_alone():
     assert not sensitivity(np.ones((125, 3)), NUMBER).any()
 
 
+def test_continuous_labels_are_fitted_by_a_spline():
+    labels = np.random.default_rng(0).uniform(size=125)
+    assert sensitivity(noise(20_000), labels).mean() == pytest.approx(4 / 124, abs=5e-4)
+    assert sensitivity(np.sin(3 * labels)[:, None], labels) > 0.99
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda values: torch.tensor(values).bfloat16(),
+        lambda values: torch.tensor(values).to_sparse(),
+        lambda values: pd.DataFrame(values).convert_dtypes(),
+        np.ma.masked_invalid,
+    ],
+)
+def test_any_kind_of_array_gives_the_same(convert):
+    whole = (8 * noise(9)).round()
+    np.testing.assert_allclose(sensitivity(convert(whole), NUMBER), r_squared(whole, NUMBER), 1e-4)
+
+
 def test_equal_numbers_are_one_level_however_written():
     labels = ["2/10", "1/5", 0.2, 0.1 + 0.2, "0.3", "3/10"]
     assert sensitivity([[1], [2], [3], [1], [2], [3]], labels) == pytest.approx(0, abs=1e-9)
@@ -52,9 +74,15 @@ def test_equal_numbers_are_one_level_however_written():
 @pytest.mark.parametrize(
     ("responses", "labels", "cause"),
     [
-        ([[1], [np.nan]], [1, 2], "unit 0 to stimulus 1"),
+        ([[1], [np.nan], [2], [3]], [1, 1, 2, 2], "unit 0 to stimulus 1"),
         ([[1, 2, 3]], [1, 2, 3], "a row for each of the 3"),
         ([[1], [2]], [1, None], "Stimulus 1 has no label"),
+        (np.ma.masked_greater([[1], [9]], 5), [1, 2], "stimulus 1 is masked"),
+        ([[1], [2]], np.ma.masked_greater([1, 9], 5), "Stimulus 1 has no label"),
+        ([[1], [2]], [1, np.inf], "infinite label"),
+        (pd.DataFrame([1, None, 2, 3], dtype="Int64"), [1, 1, 2, 2], "unit 0 to stimulus 1"),
+        ([[1], [2, 3]], [1, 2], "rectangular"),
+        (np.eye(9), list("abcdefghi"), "explain most of any noise"),
         ([["a"], ["b"]], [1, 2], "must be numbers"),
     ],
 )
