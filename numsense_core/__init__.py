@@ -8,10 +8,12 @@ from typing import Any
 
 _MODULES = {
     "controls.ablation": ["ablation"],
-    "controls.behaviour": ["comparison", "readout"],
+    "controls.behaviour": ["readout"],
+    "controls.comparison": ["comparison"],
     "controls.replication": ["replication"],
     "controls.stability": ["stability"],
-    "controls.sweep": ["Sweep", "run_sweep"],
+    "controls.sweep": ["run_sweep"],
+    "controls.sweep_plan": ["Sweep"],
     "counting.experiments": ["experiment_trial"],
     "counting.tables": ["confusions", "generalisation"],
     "errors": ["InputError", "NumsenseError"],

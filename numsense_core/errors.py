@@ -9,6 +9,10 @@ class InputError(NumsenseError, ValueError):
     """A setting or an array cannot be used as given."""
 
 
+class NewerFormat(InputError):
+    """A file was written by a later release, so it must be neither read nor replaced."""
+
+
 class StorageError(NumsenseError):
     """The cache folder cannot be read or written."""
 

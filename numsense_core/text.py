@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -20,6 +21,13 @@ def p_value(p: float) -> str:
     return f"{p:.{max(3, -math.floor(math.log10(p)))}f}".lstrip("0")
 
 
+def weber_text(weber: float, bound: float, digits: int = 2) -> str:
+    """A Weber fraction, or else its bound, rounded up; or else nothing."""
+    if math.isfinite(bound):
+        return f"under {math.ceil(bound * 10**digits) / 10**digits:.{digits}f}"
+    return f"{weber:.{digits}f}" if math.isfinite(weber) else ""
+
+
 def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
@@ -36,6 +44,18 @@ def column_name(typed: str) -> str:
 
 def listing(items: list[str] | tuple[str, ...]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def first_few(items: Sequence[str], most: int = 10) -> str:
+    """A listing that says how many more there are."""
+    more = [f"{len(items) - most:,} more"] * (len(items) > most)
+    return listing([*items[:most], *more])
+
+
+def problem_lines(problems: Sequence[object], most: int = 30) -> list[str]:
+    """A line for each problem, up to a limit, and then one that counts the others."""
+    more = [f"There are {len(problems) - most:,} more problems."] * (len(problems) > most)
+    return [*map(str, problems[:most]), *more]
 
 
 def plain(text: str) -> str:

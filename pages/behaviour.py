@@ -5,6 +5,7 @@ from numsense_core.charts.selectivity import null_histogram
 from numsense_core.charts.style import feature_colours
 from numsense_core.controls import behaviour
 from numsense_core.controls.ablation import Ablation
+from numsense_core.controls.comparison import comparison
 from numsense_core.dashboard import display, jobs, sidebar, state
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.dashboard.other_stimuli import against, other_stimuli
@@ -48,22 +49,24 @@ elif view == "Comparison task":
         study = study.replace(layers=(sidebar.layer_control(study),))
     st.markdown("The readout sees two images, and picks the one with the larger estimate.")
     if jobs.follow_when_asked("behaviour", behaviour.readout_jobs(study)[:1]):
-        found = behaviour.comparison(study)
+        found = comparison(study)
         display.finding(found.finding)
         left, right = st.columns([3, 2])
         with left:
             display.chart(charts.ratio_curves(found.curve, "pairs"), "comparison", found.curve)
-        with right:
-            colours = feature_colours(study.stimuli.roles.features)
-            display.chart(
-                charts.choice_weights(found.weights, colours),
-                "weights",
-                found.weights.rename("weight").reset_index(),
+        if found.weights.notna().all():
+            with right:
+                colours = feature_colours(study.stimuli.roles.features)
+                display.chart(
+                    charts.choice_weights(found.weights, colours),
+                    "weights",
+                    found.weights.rename("weight").reset_index(),
+                )
+                st.caption("The bars are DeWind's weights.")
+        if found.curve["fit"].notna().any():
+            left.caption(
+                "The dotted curve is the Weber fit. A smaller Weber fraction is a sharper sense."
             )
-        st.caption(
-            "The dotted curve is the Weber fit; a smaller Weber fraction is a sharper sense. The "
-            "bars are DeWind's weights."
-        )
     display.command(study.command("control", "comparison"))
 
 else:

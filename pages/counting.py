@@ -55,7 +55,8 @@ if not (table := tables.generalisation(trial)).empty:
             histograms = tables.edge_pixels(trial, test)
             display.chart(counting.edge_histograms(histograms), "edge-pixels", histograms)
         elif task == "compare":
-            st.markdown("**Accuracy against ratio**, with the Weber fit dotted")
             curve = tables.by_ratio(images, answers).assign(test_set=test.name)
+            fitted = ", with the Weber fit dotted" if curve["fit"].notna().any() else ""
+            st.markdown(f"**Accuracy against ratio**{fitted}")
             display.chart(controls.ratio_curves(curve, "test_set"), "by-ratio", curve)
 counting_views.closing(trial.recipe, SERIES[task])

@@ -3,13 +3,19 @@ import streamlit as st
 from numsense_core.charts import stimuli as charts
 from numsense_core.dashboard import display, state, uploads
 from numsense_core.dashboard.navigation import path, require_navigation
+from numsense_core.errors import NumsenseError
 from numsense_core.stimuli.cues import cue_correlations, cue_finding
-from numsense_core.stimuli.own.images import decode
+from numsense_core.stimuli.own.columns import count_warning, likely_confounds
 from numsense_core.stimuli.own.imported import Imported
-from numsense_core.stimuli.own.importing import keep_usable, likely_target
+from numsense_core.stimuli.own.importing import keep_usable
 from numsense_core.stimuli.own.segment import overlay
-from numsense_core.studies.study import Study
-from numsense_core.text import plain, words
+from numsense_core.text import words
+
+
+def settings_for(design: Imported) -> state.Params:
+    network = state.params().get("network", "vgg16")
+    return {"stimuli": design.name, "network": network, **design.options()}
+
 
 require_navigation()
 st.markdown(
@@ -25,45 +31,45 @@ if (upload := uploads.stimuli()) is None:
     st.stop()
 suggested_title, checked = upload
 
-if checked.problems:
-    listed = "\n".join(f"- {plain(str(problem))}" for problem in checked.problems[:200])
-    st.container(height=260 if len(checked.problems) > 6 else "content").warning(
-        listed, icon=":material/warning:"
+with st.sidebar:
+    title = st.text_input("Name", suggested_title, max_chars=60).strip() or suggested_title
+    columns = list(checked.table.columns[1:]) or [checked.likely_target]
+    target = st.selectbox("Target", columns, columns.index(checked.likely_target), words)
+    others = [name for name in columns if name != target]
+    confounds = st.multiselect(
+        "Confounds", others, likely_confounds(checked.labelled, target), words
     )
-    if not st.checkbox("Go on without the files named above"):
-        st.stop()
+
+checked = checked.for_features(target, confounds)
+if checked.problems and not uploads.go_on_without(checked.problems):
+    st.stop()
 if (table := checked.usable()).empty:
     st.error("No image is left. Mend the problems and upload again.")
     st.stop()
 
-with st.sidebar:
-    title = st.text_input("Name", suggested_title, max_chars=60)
-    columns = list(table.columns[1:])
-    target = st.selectbox(
-        "Target", columns, columns.index(likely_target(table, checked.labelled)), words
-    )
-    labelled = [name for name in checked.labelled if name != target]
-    confounds = st.multiselect(
-        "Confounds", [name for name in columns if name != target], labelled[:2], words
-    )
-    if st.button("Keep this set and study it", type="primary"):
-        study = Study(
-            stimuli=Imported(set=keep_usable(title, checked).id, target=target, confounds=confounds)
+if st.sidebar.button("Keep this set and study it", type="primary"):
+    try:
+        design = keep_usable(
+            title,
+            checked,
+            Imported(target=target, confounds=confounds),
+            check=lambda design: state.study(given=settings_for(design)).check(),
         )
-        study.check()
-        st.switch_page(
-            path("number_sense"),
-            query_params=state.describe(study)
-            | {"network": state.params().get("network", "vgg16")},
-        )
+    except NumsenseError as error:
+        display.error(f"The set was not kept. {error}")
+    else:
+        if design.kept.title != title:
+            display.notice(f"These images were in the library already, as '{design.kept.title}'.")
+        st.switch_page(path("number_sense"), query_params=settings_for(design))
 
-correlations = cue_correlations(table, target)
-display.finding(cue_finding(correlations, target))
+display.finding(cue_finding(table, target))
+display.warning(count_warning(table))
 names = table["file"].tolist()
 shown = st.multiselect(
     "What was found, ringed in pink", names, names[:: -(-len(names) // 5)], max_selections=10
 )
-display.gallery([overlay(decode(checked.images[name].read())) for name in shown], shown)
+display.gallery([overlay(checked.image(name)) for name in shown], shown)
+correlations = cue_correlations(table, target)
 display.chart(charts.cues(correlations, target), "cues", correlations)
 display.table(table, "measurements")
 display.command("numsense measure FOLDER --csv")

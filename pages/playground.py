@@ -28,10 +28,12 @@ if style:
 else:
     trials = [variety_trial(each) for each in playground.siblings(recipe)]
     with st.container():
-        counting_views.follow_training("counting", trials[::-1])
+        counting_views.follow_training(
+            "counting", trials[-1:]
+        )  # The others may be other visitors'.
     if not (table := tables.variety(trials)).empty:
         display.finding(findings.variety_finding(table))
         titles = {"trained_on": "Trained on", "test_set": "Tested on", "accuracy": "Accuracy"}
         display.chart(matrix(table, titles), "variety", table)
-        st.caption("A row for each mix trained so far. Add styles under *Trained on* for another.")
+        st.caption("A row for each mix tested so far. Add styles under *Trained on* for another.")
 counting_views.closing(recipe, (2,))

@@ -7,17 +7,21 @@ from numsense_core.stimuli.cues import cue_correlations, cue_finding
 from numsense_core.stimuli.export import as_zip
 from numsense_core.stimuli.fractions import Fractions
 from numsense_core.stimuli.measure import DEFINITIONS
+from numsense_core.stimuli.own.columns import count_warning
+from numsense_core.stimuli.own.imported import Imported
 from numsense_core.text import words
 
 PER_PAGE = 32
 
 require_navigation()
-study = sidebar.study_controls(unfolded=True)
+study = sidebar.study_controls(to_run=False)
 stimuli, target = study.draw(), study.stimuli.roles.target
 study_views.samples(study)
 
 correlations = cue_correlations(stimuli.measured, target)
-display.finding(cue_finding(correlations, target))
+display.finding(cue_finding(stimuli.measured, target))
+if isinstance(study.stimuli, Imported):
+    display.warning(count_warning(stimuli.measured))
 with st.container(horizontal=True, vertical_alignment="center"):
     page = "fraction_sense" if isinstance(study.stimuli, Fractions) else "number_sense"
     state.link(

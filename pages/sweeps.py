@@ -1,17 +1,22 @@
 import streamlit as st
 
 from numsense_core.charts import controls as charts
-from numsense_core.controls.sweep import KEYS, kept_sweeps, readable_sweep, sweep_finding
-from numsense_core.dashboard import display
+from numsense_core.controls.kept_sweeps import read_sweep
+from numsense_core.controls.sweep import readable_sweep, sweep_finding
+from numsense_core.controls.sweep_plan import KEYS
+from numsense_core.dashboard import display, state
 from numsense_core.dashboard.navigation import in_classroom, require_navigation
-from numsense_core.text import plain
+from numsense_core.errors import InputError
+from numsense_core.runtime.library import SWEEPS
+from numsense_core.studies.saved import OUTDATED
 
 require_navigation()
-sweeps = {
-    sweep: table
-    for sweep, table in kept_sweeps().items()
-    if not (in_classroom() and "own" in sweep.stimuli)
-}
+files, sweeps = SWEEPS.read_all(read_sweep), {}
+for file in sorted(files, key=lambda file: -file.stat().st_mtime):
+    if isinstance(kept := files[file], InputError):
+        display.warning(str(kept))
+    elif not (in_classroom() and "own" in kept.sweep.stimuli):
+        sweeps[kept.id] = kept
 if not sweeps:
     st.info(
         "A sweep runs many studies from the command line, and its results then appear here.",
@@ -24,13 +29,14 @@ if not sweeps:
     )
     st.stop()
 
-sweep = st.selectbox("Sweep", list(sweeps), format_func=lambda sweep: sweep.label)
-table = sweeps[sweep]
+chosen = sweeps[state.choice("Sweep", "sweep", {key: s.sweep.label for key, s in sweeps.items()})]
+sweep, table = chosen.sweep, chosen.table
 display.finding(sweep_finding(table))
+display.warning(OUTDATED * chosen.outdated)
 if missing := len(sweep.cells) - len(table.drop_duplicates(KEYS)):
     st.info(f"{missing} cells have not been run yet. The command below carries on.")
 for cell in table.dropna(subset="error").itertuples():
-    st.error(plain(f"{cell.network} on {cell.stimuli}, seed {cell.seed}: {cell.error}"))
+    display.error(f"{cell.network} on {cell.stimuli}, seed {cell.seed}: {cell.error}")
 
 if not (done := table.dropna(subset="proportion")).empty:
     display.chart(charts.sweep(done), "sweep")

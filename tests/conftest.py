@@ -1,10 +1,16 @@
+import io
+import shlex
+import sys
+
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from huggingface_hub import get_hf_file_metadata, hf_hub_url
 from hypothesis import HealthCheck, settings
 from safetensors.torch import load_file
 
+from numsense_core.cli import main
 from numsense_core.counting import shelf
 from numsense_core.counting.recipe import Recipe
 from numsense_core.networks import catalogue, downloads
@@ -75,6 +81,36 @@ def classifier(quick_classifier):
     """That classifier on this test's shelf. Other processes can use it as a small network."""
     shelf.write(shelf.finished_path(quick_classifier[0]), *quick_classifier)
     return quick_classifier[0]
+
+
+class Shell:
+    """Runs `numsense` in this process, where the tiny network is known."""
+
+    def __init__(self, monkeypatch, capsys):
+        self.monkeypatch, self.capsys = monkeypatch, capsys
+
+    def __call__(self, line):
+        """What it printed. It must succeed."""
+        assert not (failure := self.exit_of(line)), f"{failure}\n{self.stderr}"
+        return self.stdout
+
+    def csv(self, line):
+        return pd.read_csv(io.StringIO(self(f"{line} --csv")))
+
+    def exit_of(self, line):
+        words = shlex.split(line.removeprefix("numsense "), comments=True)
+        self.monkeypatch.setattr(sys, "argv", ["numsense", *words])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        self.stdout, self.stderr = self.capsys.readouterr()
+        return stopped.value.code
+
+
+@pytest.fixture
+def numsense(monkeypatch, capsys, tmp_path):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    return Shell(monkeypatch, capsys)
 
 
 @pytest.fixture

@@ -104,7 +104,7 @@ def ratio_curves(table: pd.DataFrame, series: str) -> Chart:
             tooltip=[tip("ratio", form=".2f"), tip("accuracy")],
         )
     )
-    if "fit" in table:
+    if "fit" in table and table["fit"].notna().any():
         first = table[table[series] == table[series].iloc[0]]
         chart += (
             alt.Chart(first)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from numsense_core.controls import behaviour, replication, stability
+from numsense_core.controls import behaviour, comparison, replication, stability
 from numsense_core.controls.ablation import Ablation
 from numsense_core.errors import InputError
 from numsense_core.neurons import population
@@ -82,9 +82,10 @@ def _readout(request: Request) -> Answer:
 def _comparison(request: Request) -> Answer:
     study = request.study.replace(layers=(request.deepest,))
     request.run(behaviour.readout_jobs(study)[:1])
-    found = behaviour.comparison(study)
+    found = comparison.comparison(study)
     weights = ", ".join(f"{name} {weight:.2f}" for name, weight in found.weights.items())
-    return found.curve, f"{found.finding}\nWeights per doubling: {weights}."
+    weights = f"\nWeights per doubling: {weights}." if found.weights.notna().all() else ""
+    return found.curve, found.finding + weights
 
 
 def _ablation(request: Request) -> Answer:

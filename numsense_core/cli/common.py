@@ -62,31 +62,42 @@ def read_settings(words: list[str]) -> dict[str, str]:
     return settings
 
 
-def read_study(stimuli: str, words: list[str], **options: object) -> "Study":
-    """From a set's name, or from a folder, which is then imported."""
+def read_study(
+    stimuli: str, words: list[str], *, to_run: bool = True, **options: object
+) -> "Study":
+    """From a set's name, or from a folder, which is imported unless its study is refused."""
     from numsense_core.stimuli.catalogue import DESIGNS, Imported
     from numsense_core.studies.study import Study
 
     if stimuli.startswith("-"):
         raise InputError(f"Name the stimuli before {stimuli}, such as: whole {stimuli} ...")
     settings = read_settings(words)
-    if stimuli.lower() not in (*DESIGNS, Imported.name) and (
+    if stimuli.lower() in (*DESIGNS, Imported.name) or not (
         Path(stimuli).exists() or "/" in stimuli
     ):
-        from numsense_core.stimuli.own.importing import import_stimuli
+        return Study.from_settings(stimuli, {**settings, **options})
 
-        skip = settings.pop("skip_problems", None)
-        with reporting() as progress:
-            design = import_stimuli(
-                stimuli,
-                settings.pop("target", None),
-                settings.pop("confounds", ()),
-                labels=settings.pop("labels", None),
-                leave_out=(lambda problem: note(f"Left out: {problem}")) if skip else None,
-                progress=progress,
-            )
-        stimuli, settings = design.name, settings | design.options()
-    return Study.from_settings(stimuli, {**settings, **options})
+    from numsense_core.stimuli.own.importing import import_stimuli
+
+    def study_of(design: Imported) -> Study:
+        study = Study.from_settings(design.name, {**settings, **design.options(), **options})
+        if to_run:
+            study.check()
+        return study
+
+    skip = settings.pop("skip_problems", None)
+    with reporting() as progress:
+        design = import_stimuli(
+            stimuli,
+            settings.pop("target", None),
+            settings.pop("confounds", ()),
+            labels=settings.pop("labels", None),
+            leave_out=(lambda problem: note(f"Left out: {problem}")) if skip else None,
+            warn=note,
+            check=study_of,
+            progress=progress,
+        )
+    return study_of(design)
 
 
 def read_thresholds(
@@ -134,18 +145,3 @@ def show(table: "pd.DataFrame", *, csv: bool = False) -> None:
         sys.stdout.write(as_csv(table))
     elif not table.empty:
         print(table.to_string(index=False, na_rep="", float_format="{:.4g}".format))
-
-
-@contextmanager
-def writing_to(path: Path) -> Iterator[Path]:
-    """A draft that replaces the file only once it is whole."""
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        yield draft
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
-    note(f"Wrote {path}")

@@ -71,6 +71,8 @@ def control(
         stimuli, context.args, network=network, layers=layers, seed=seed, relu=not before_relu
     )
     other = spec.on(_read_stimuli(against)) if against.strip() else None
+    if other and analysis != Analysis.ablation and (apart := other.apart_from(spec)) != other:
+        note(f"The other stimuli take seed {apart.stimuli.seed}, so that they share no layout.")
     thresholds = read_thresholds(threshold, confound_threshold)
     with reporting() as progress:
         request = Request(spec, thresholds, other, seeds, silence, ratio_thresholds, progress)
@@ -85,7 +87,7 @@ def _read_stimuli(line: str) -> "Design":
         name, *words = shlex.split(line)
     except ValueError:
         raise InputError("--against has a quotation mark that is not closed. Close it.") from None
-    return read_study(name, words).stimuli
+    return read_study(name, words, to_run=False).stimuli
 
 
 def sweep(
@@ -103,7 +105,8 @@ def sweep(
     --layers, --permutations and the stimuli's options apply to every cell. Run it again to carry on
     after an interruption.
     """
-    from numsense_core.controls.sweep import Sweep, readable_sweep, run_sweep
+    from numsense_core.controls.sweep import readable_sweep, run_sweep
+    from numsense_core.controls.sweep_plan import Sweep
 
     plan = Sweep(
         networks=networks,

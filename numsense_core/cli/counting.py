@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from numsense_core.cli.common import Csv, reporting, show, writing_to
+from numsense_core.cli.common import Csv, note, reporting, show
 
 if TYPE_CHECKING:
     from numsense_core.counting.trial import Trial
@@ -39,6 +39,10 @@ def counting(
 
     if save and not experiment:
         raise InputError("The experiments use three classifiers. Choose one with --experiment.")
+    if save:
+        from numsense_core.exchange.saving import CLASSIFIER_FILE, save_classifier
+
+        CLASSIFIER_FILE.check(save)
     given = {"seed": seed, "network": network, "styles": styles, "images": images, "epochs": epochs}
     settings = {name: value for name, value in given.items() if value is not None}
     series = [(experiment,)] if experiment else SERIES.values()
@@ -53,10 +57,8 @@ def counting(
         counts = {name: "Int64" for table in tables for name in table.select_dtypes("int")}
         show(pd.concat(tables).astype(counts), csv=True)
     if save:
-        from numsense_core.exchange.saving import save_classifier
-
-        with writing_to(save) as draft:
-            save_classifier(trials[0].recipe, draft)
+        save_classifier(trials[0].recipe, save)
+        note(f"Wrote {save}")
 
 
 def _print_tables(trial: "Trial") -> None:

@@ -13,7 +13,6 @@ from numsense_core.cli.common import (
     read_study,
     reporting,
     show,
-    writing_to,
 )
 
 
@@ -23,13 +22,13 @@ def stimuli(
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
     seed: Seed = 0,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace files that differ.")
+        bool, typer.Option("--overwrite", help="Replace a set that numsense wrote.")
     ] = False,
 ) -> None:
     """Write a stimulus set as PNGs and labels.csv."""
     from numsense_core.stimuli.export import write_folder
 
-    drawn = read_study(name, context.args, seed=seed).draw()
+    drawn = read_study(name, context.args, to_run=False, seed=seed).draw()
     write_folder(drawn, out, overwrite=overwrite)
     note(f"Wrote {len(drawn)} images and labels.csv to {out}")
 
@@ -55,24 +54,22 @@ def measure(
     """Count and measure the items in images, in their own pixels."""
     from numsense_core.errors import InputError
     from numsense_core.stimuli.cues import cue_correlations, cue_finding
-    from numsense_core.stimuli.export import png
+    from numsense_core.stimuli.export import picture_names, write_pictures
     from numsense_core.stimuli.own.audit import BLANK, audit
     from numsense_core.stimuli.own.files import from_path
-    from numsense_core.stimuli.own.images import decode
     from numsense_core.stimuli.own.segment import overlay
 
     with reporting() as progress:
         checked = audit(from_path(folder), progress=progress)
     show(checked.table if csv else checked.table.round(1).astype(str), csv=csv)
     if not csv and len(usable := checked.usable()) > 2:
-        correlations = cue_correlations(usable, "count")
-        print(f"\n{cue_finding(correlations, 'count')}")
-        show(correlations.round(2))
-    for name, file in checked.images.items() if overlays else ():
-        assert overlays
-        overlays.mkdir(parents=True, exist_ok=True)
-        with writing_to(overlays / f"{name.replace('/', '_')}.found.png") as draft:
-            draft.write_bytes(png(overlay(decode(file.read()))))
+        print(f"\n{cue_finding(usable, 'count')}")
+        show(cue_correlations(usable, "count").round(2))
+    if overlays:
+        names = picture_names(f"{name}.found.png" for name in checked.images)
+        pictures = (overlay(checked.image(name)) for name in checked.images)
+        write_pictures(overlays, zip(names, pictures, strict=True))
+        note(f"Wrote {len(names)} overlays to {overlays}")
     for problem in checked.problems:
         note(problem)
     if unmeasured := {problem.file for problem in checked.problems if problem.cause != BLANK}:

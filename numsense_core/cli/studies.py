@@ -1,5 +1,6 @@
 """Commands about a selectivity study and its units."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,11 +21,13 @@ from numsense_core.cli.common import (
     read_thresholds,
     reporting,
     show,
-    writing_to,
 )
+from numsense_core.errors import InputError
 
 if TYPE_CHECKING:
     from numsense_core.studies.results import Results
+
+Writer = Callable[["Results", Path], None]
 
 
 def study(
@@ -55,6 +58,7 @@ def study(
     from numsense_core.studies.study_job import run_study
 
     thresholds = read_thresholds(threshold, confound_threshold, as_printed)
+    writers = _writers(report, units, save)
     spec = read_study(
         stimuli,
         context.args,
@@ -71,21 +75,33 @@ def study(
     else:
         print_results(results)
 
+    for path, write in writers.items():
+        write(results, path)
+        note(f"Wrote {path}")
+
+
+def _writers(report: Path | None, units: Path | None, save: Path | None) -> dict[Path, Writer]:
+    """What writes each file that was asked for. A place is refused now, before the long work."""
+    asked = [path.absolute() for path in (report, units, save) if path]
+    if len(set(asked)) < len(asked):
+        raise InputError("Two options name the same file. Give each its own.")
+    writers: dict[Path, Writer] = {}
     if report:
-        from numsense_core.exchange.report import report as html
+        from numsense_core.exchange.report import REPORT_FILE, save_report
 
-        with writing_to(report) as draft:
-            draft.write_text(html(results), encoding="utf-8")
+        REPORT_FILE.check(report)
+        writers[report] = save_report
     if units:
-        from numsense_core.exchange.units import write_units
+        from numsense_core.exchange.units import UNITS_FILE, save_units
 
-        with writing_to(units) as draft:
-            write_units(results, draft)
+        UNITS_FILE.check(units)
+        writers[units] = save_units
     if save:
-        from numsense_core.exchange.saving import save_study
+        from numsense_core.exchange.saving import STUDY_FILE, save_study
 
-        with writing_to(save) as draft:
-            save_study(results, draft)
+        STUDY_FILE.check(save)
+        writers[save] = save_study
+    return writers
 
 
 def print_results(results: "Results") -> None:
@@ -119,13 +135,14 @@ def unit(
 ) -> None:
     """Print one unit's response to each stimulus."""
     from numsense_core.networks.unit import Unit
-    from numsense_core.neurons.responses import unit_responses
+    from numsense_core.neurons.responses import beside_labels, unit_responses
 
-    spec = read_study(stimuli, context.args, network=network, seed=seed, relu=not before_relu)
+    spec = read_study(
+        stimuli, context.args, to_run=False, network=network, seed=seed, relu=not before_relu
+    )
     chosen, labels = Unit.at(address, spec.model.architecture), spec.draw().labels
     with reporting() as progress:
         responses = unit_responses(spec, chosen, progress)
-    table = labels[["file"]].assign(response=responses, **labels[list(spec.stimuli.roles.features)])
-    show(table, csv=csv)
+    show(beside_labels(responses, labels[["file", *spec.stimuli.roles.features]]), csv=csv)
     if (responses == responses[0]).all():
         note(f"{chosen} never varies.")

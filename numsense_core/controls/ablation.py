@@ -73,17 +73,18 @@ class Ablation(Job):
         return f"Silencing units of {self.layer}"
 
     @property
-    def passes(self) -> float:
-        """Roughly the work, in forward passes: the later layers run once for each condition."""
-        names = self.study.model.architecture.names
-        later = names.index(self.study.chosen_layers[-1].name) - names.index(
-            self.study.layer(self.layer).name
-        )
-        return 1 + (self.draws + 1) * 0.6 * later / len(names)
+    def multiplications(self) -> float:
+        """Per image. The layers after the silenced one run once for each condition."""
+        cost = self.study.model.architecture.multiplications_to
+        shared, whole = cost(self.study.layer(self.layer)), cost(self.study.chosen_layers[-1])
+        return shared + (self.draws + 2) * (whole - shared)
 
     @property
     def picking(self) -> Study:
-        return self.study.on(self.picked_on).replace(layers=(self.layer,))
+        picking = self.study.on(self.picked_on).replace(layers=(self.layer,))
+        # Units picked on the very images that test them would seem to matter more than they do.
+        alike = type(self.picked_on) is type(self.study.stimuli)
+        return picking.apart_from(self.study) if alike else picking
 
     @property
     def readout(self) -> Readout:

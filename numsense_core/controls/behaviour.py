@@ -1,6 +1,4 @@
-"""What a readout's estimates amount to: accuracy, comparisons and a Weber fraction."""
-
-from dataclasses import dataclass
+"""What a readout's estimates amount to: how often it puts a pair in the right order."""
 
 import numpy as np
 import pandas as pd
@@ -12,13 +10,12 @@ from numsense_core.controls.readout import (
     Transfer,
     decoded_target,
     larger_half,
+    measurements,
 )
 from numsense_core.runtime.job import Job
 from numsense_core.stimuli.fractions import Fractions
 from numsense_core.studies.study import Study
-from numsense_core.text import p_value, words
-
-MOST_RATIOS = 12
+from numsense_core.text import p_value
 
 
 def pairs(target: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -41,19 +38,24 @@ def accuracy(estimates: np.ndarray, target: np.ndarray, group: np.ndarray) -> fl
     return float(correct(estimates, smaller, larger).mean()) if len(smaller) else np.nan
 
 
+def held_out_r_squared(estimates: np.ndarray, target: np.ndarray) -> float:
+    return float(1 - np.mean((estimates - target) ** 2) / target.var())
+
+
 def readout_jobs(study: Study, other: Study | None = None) -> list[Job]:
     decoded_target(study)
     jobs: list[Job] = [Readout(study=study)]
     if isinstance(study.stimuli, Fractions) and not study.stimuli.denominator_erased:
         jobs.append(Readout(study=study.restyled(denominator_erased=True)))
-    return jobs + ([Transfer(study=study, other=other)] if other else [])
+    return jobs + ([Transfer(study=study, other=other.apart_from(study))] if other else [])
 
 
 def readout(study: Study, other: Study | None = None) -> pd.DataFrame:
     """A row per baseline and layer: held-out R², and the share of pairs ordered rightly.
 
     ``unseen_magnitudes`` is that share in the larger half of the stimuli after training on the
-    smaller, and ``transfer`` in the ``other`` study. For fractions, ``erased`` is the same readout
+    smaller, and ``transfer`` in the ``other`` study, which takes the next seed if it has
+    this one's, so that no layout is shared. For fractions, ``erased`` is the same readout
     without denominators, ``p_erased`` tests whether errors are smaller with them, and
     ``conflicting`` holds only the pairs whose larger value has the smaller numerator.
     """
@@ -63,28 +65,26 @@ def readout(study: Study, other: Study | None = None) -> pd.DataFrame:
     for job in jobs:
         job.run()
     intact, *erased = (job for job in jobs if isinstance(job, Readout))
+    transfers = [job for job in jobs if isinstance(job, Transfer)]
     target, larger, rows = decoded_target(study), larger_half(study), []
     for source in intact.sources:
         result = intact.result(source)
         estimates, fold = result["estimates"], result["fold"]
         row = {
             "source": source,
-            "r_squared": 1 - np.mean((estimates - target) ** 2) / target.var(),
+            "r_squared": held_out_r_squared(estimates, target),
             "accuracy": accuracy(estimates, target, fold),
             "unseen_magnitudes": accuracy(
                 result["extrapolated"][larger], target[larger], larger[larger]
             ),
         }
-        if other:
-            moved, truth = (
-                Transfer(study=study, other=other).estimates(source),
-                decoded_target(other),
-            )
+        for transfer in transfers:
+            moved, truth = transfer.estimates(source), decoded_target(transfer.other)
             row["transfer"] = accuracy(moved, truth, np.zeros(len(truth)))
         for control in erased:
             blind = control.result(source)["estimates"]
             gain = np.abs(blind - target) - np.abs(estimates - target)
-            trials = _trials(study, estimates, fold)
+            trials = trials_of(study, estimates, fold)
             row["conflicting"] = trials.loc[trials["agreement"] < 0, "correct"].mean()
             row["erased"] = accuracy(blind, target, fold)
             row["p_erased"] = wilcoxon(gain, alternative="greater").pvalue if gain.any() else 1.0
@@ -102,7 +102,7 @@ def readout_finding(table: pd.DataFrame) -> str:
     if "transfer" in row:
         sentence += f", and {row.transfer:.0%} after transfer"
     if "erased" not in row:
-        return f"{sentence}."
+        return f"{sentence}.{misfit(row.r_squared)}"
     verdict = "beats" if row.p_erased <= 0.05 else "does not reliably beat"
     conflict = (
         f", and gets {row.conflicting:.0%} where the numerator misleads"
@@ -111,77 +111,24 @@ def readout_finding(table: pd.DataFrame) -> str:
     )
     return (
         f"{sentence}; it {verdict} the {row.erased:.0%} reached without denominators "
-        f"(p = {p_value(row.p_erased)}){conflict}."
+        f"(p = {p_value(row.p_erased)}){conflict}.{misfit(row.r_squared)}"
     )
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    """A readout choosing the larger of two held-out stimuli."""
-
-    #: ratio, pairs ("all", "congruent" or "incongruent"), accuracy, and the Weber fit
-    curve: pd.DataFrame
-    #: DeWind's weight for each feature, per doubling
-    weights: pd.Series
-    weber: float
-    #: The cue that congruent pairs have more of in the larger stimulus.
-    cue: str
-    congruent: float
-    incongruent: float
-
-    @property
-    def finding(self) -> str:
-        opening = (
-            f"The Weber fraction is {self.weber:.2f}"
-            if np.isfinite(self.weber)
-            else "Choices ignore the target"
-        )
-        if np.isnan([self.congruent, self.incongruent]).any():
-            return f"{opening}."
-        return (
-            f"{opening}; accuracy is {self.congruent:.0%} when {words(self.cue)} points the same "
-            f"way, and {self.incongruent:.0%} when it points the other."
-        )
+def misfit(r_squared: float) -> str:
+    """A further sentence, for a readout that may order pairs well and still estimate badly."""
+    if r_squared > 0:
+        return ""
+    return f" Its estimates do no better than guessing the mean (held-out R² = {r_squared:z.2f})."
 
 
-def comparison(study: Study, source: str | None = None) -> Comparison:
-    """From the readout of one layer or baseline: by default, the deepest layer."""
-    job = Readout(study=study)
-    job.run()
-    result = job.result(source or job.sources[-1])
-    return compare(study, result["estimates"], result["fold"])
-
-
-def compare(study: Study, estimates: np.ndarray, fold: np.ndarray) -> Comparison:
-    from numsense_core.stats.choice import choice_weights, expected_accuracy, weber_fraction
-
-    trials, roles = _trials(study, estimates, fold), study.stimuli.roles
-    labels = study.draw().labels[[roles.target, *roles.confounds]].select_dtypes("number")
-    logs = np.log2(labels.loc[:, (labels > 0).all()])
-    ratios = logs.to_numpy()[trials["larger"]] - logs.to_numpy()[trials["smaller"]]
-    side = np.where(np.arange(len(trials)) % 2, 1, -1)  # The larger is on the right in every other.
-    right = np.where(trials["correct"] == 0.5, True, (trials["correct"] == 1) == (side > 0))
-    weights = pd.Series(choice_weights(ratios * side[:, None], right)[1:], logs.columns)
-    weber = weber_fraction(weights[roles.target])
-
-    if trials["ratio"].nunique() > MOST_RATIOS:
-        bands = pd.qcut(trials["ratio"], MOST_RATIOS, duplicates="drop")
-        trials["ratio"] = trials.groupby(bands)["ratio"].transform("median")
-    trials["pairs"] = trials["agreement"].map({1: "congruent", -1: "incongruent"})
-    both = pd.concat([trials.assign(pairs="all"), trials])
-    curve = both.groupby(["pairs", "ratio"], as_index=False).agg(accuracy=("correct", "mean"))
-    curve["fit"] = expected_accuracy(curve["ratio"].to_numpy(), weber)
-    kinds = trials.groupby("pairs")["correct"].mean().reindex(["congruent", "incongruent"])
-    return Comparison(curve, weights, weber, _cue(study), *kinds)
-
-
-def _cue(study: Study) -> str:
+def congruent_cue(study: Study) -> str:
     return "numerator" if isinstance(study.stimuli, Fractions) else "total_area"
 
 
-def _trials(study: Study, estimates: np.ndarray, fold: np.ndarray) -> pd.DataFrame:
-    target = decoded_target(study)
-    cue = study.draw().measured.reindex(columns=[_cue(study)]).to_numpy(float)[:, 0]
+def trials_of(study: Study, estimates: np.ndarray, fold: np.ndarray) -> pd.DataFrame:
+    """A row per pair, with whether the cue agrees with the target (1), opposes it (−1) or ties."""
+    target, cue = decoded_target(study), measurements(study, [congruent_cue(study)])[:, 0]
     smaller, larger = pairs(target, fold)
     return pd.DataFrame(
         {

@@ -162,6 +162,11 @@ def baseline(study: Study, source: str) -> np.ndarray:
         return np.array(
             [stimuli[i].sum(axis=2, dtype=np.uint16).ravel() for i in range(len(stimuli))]
         )
-    measured = stimuli.measured
-    columns = [f"measured_{n}" if f"measured_{n}" in measured else n for n in SIMPLE_STATISTICS]
-    return np.log1p(measured.reindex(columns=columns).fillna(0).to_numpy(float))
+    return np.log1p(np.nan_to_num(measurements(study, SIMPLE_STATISTICS)))
+
+
+def measurements(study: Study, names: list[str]) -> np.ndarray:
+    """Shape (stimuli, names): what was measured, and not a user's label of the same name."""
+    measured = study.draw().measured.select_dtypes("number")
+    columns = [f"measured_{name}" if f"measured_{name}" in measured else name for name in names]
+    return measured.reindex(columns=columns).to_numpy(float)

@@ -12,15 +12,17 @@ from numsense_core.text import counted, percent
 
 
 def replication_jobs(first: Study, second: Study) -> list[Job]:
-    return [StudyJob(study=study, grids=()) for study in (first, second)]
+    return [StudyJob(study=study, grids=()) for study in (first, second.apart_from(first))]
 
 
 def replication(first: Study, second: Study, thresholds: Thresholds | None = None) -> pd.DataFrame:
     """A row per layer: the share of the first study's selective units that are so in the second.
 
     Chance is that share among all the units that varied in the first, since only they could
-    have been picked.
+    have been picked. If the second study has the first's seed, it takes the next, so that no
+    layout is shared.
     """
+    second = second.apart_from(first)
     for job in replication_jobs(first, second):
         job.run()
     rows = []

@@ -15,6 +15,7 @@ from numsense_core.networks.architecture import output_side
 from numsense_core.networks.device import best_device
 from numsense_core.networks.network import normalise
 from numsense_core.networks.stack import build_features
+from numsense_core.runtime.library import CLASSIFIERS
 
 #: Pixels per batch when predicting: enough to keep the processor busy and stay in its cache.
 PREDICTION_PIXELS = 2**20
@@ -68,17 +69,12 @@ def load_classifier(recipe: Recipe) -> Classifier:
 
 @lru_cache(maxsize=3)
 def _load(path: Path, modified: int) -> Classifier:
-    return read_classifier(shelf.read(path))
+    return read_classifier(path)
 
 
-def read_classifier(saved: shelf.Saved) -> Classifier:
+def read_classifier(path: Path) -> Classifier:
     with torch.random.fork_rng(devices=[]):
-        classifier = Classifier(saved.recipe)
-    tensors = load_file(saved.path)
-    try:
-        if saved.checksum != shelf.checksum({k: v.numpy() for k, v in tensors.items()}):
-            raise RuntimeError("checksum")
-        classifier.load_state_dict(tensors)
-    except RuntimeError as error:
-        raise shelf.damaged(saved.path) from error
+        classifier = Classifier(shelf.read_whole(path).recipe)
+    with CLASSIFIERS.reading(path):
+        classifier.load_state_dict(load_file(path))
     return classifier

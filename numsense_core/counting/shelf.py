@@ -4,19 +4,21 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
 from numsense_core.counting.recipe import Recipe
-from numsense_core.errors import InputError, NumsenseError
-from numsense_core.runtime.folders import kept_folder, writing
+from numsense_core.errors import InputError
+from numsense_core.networks.weights import WeightsFile
+from numsense_core.runtime.library import CHECKPOINTS, CLASSIFIERS, require_format, storing
+from numsense_core.runtime.progress import Progress
 from numsense_core.spec import digest
 
 FORMAT = 1
-SUFFIX = ".safetensors"
 
 #: One entry per epoch: epoch, loss, training (accuracy) and validation (accuracy).
 History = list[dict[str, float]]
@@ -32,60 +34,65 @@ class Saved:
     checksum: str
 
 
-def path_of(name: str) -> Path:
-    return kept_folder() / "classifiers" / (name + SUFFIX)
+class ClassifierWeights(WeightsFile):
+    """A classifier's file, which is checked before a study uses it."""
+
+    def fetch(self, progress: Progress) -> None:
+        read_whole(self.path)
 
 
 def finished_path(recipe: Recipe) -> Path:
-    return path_of(recipe.name)
+    return CLASSIFIERS.path(recipe.name)
 
 
 def checkpoint_path(recipe: Recipe) -> Path:
-    return finished_path(recipe).with_suffix(".checkpoint")
+    return CHECKPOINTS.path(recipe.name)
 
 
 def checksum(arrays: Mapping[str, np.ndarray]) -> str:
     return digest(*(arrays[name].tobytes() for name in sorted(arrays)))
 
 
-def damaged(path: Path) -> InputError:
-    return InputError(
-        f"{path.name} is damaged, or was not saved by numsense. Copy it again, or delete it and "
-        "make it anew."
-    )
-
-
 def write(path: Path, recipe: Recipe, history: History, arrays: Mapping[str, np.ndarray]) -> None:
     about = {"format": FORMAT, "recipe": recipe.model_dump(mode="json"), "history": history}
     about["checksum"] = checksum(arrays)
-    with writing(path, SafetensorError) as draft:
+    with storing(path, SafetensorError) as draft:
         save_file(dict(arrays), draft, metadata={"numsense": json.dumps(about)})
 
 
 def read(path: Path) -> Saved:
-    try:
-        with safe_open(path, "numpy") as file:
-            about = json.loads(file.metadata()["numsense"])
-        if about["format"] <= FORMAT:
-            return Saved(path, Recipe(**about["recipe"]), about["history"], about["checksum"])
-    except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
-        raise damaged(path) from error
-    raise InputError(f"{path.name} was saved by a newer numsense. Upgrade to open it.")
+    """The file's description. Its weights are not checked."""
+    with CLASSIFIERS.reading(path), safe_open(path, "numpy") as file:
+        about = json.loads(file.metadata()["numsense"])
+        require_format(path, about["format"], FORMAT)
+        return Saved(path, Recipe(**about["recipe"]), about["history"], about["checksum"])
 
 
-def find(path: Path) -> Saved | None:
-    """The file, unless it is absent or unusable."""
-    with suppress(NumsenseError):
-        return read(path)
-    return None
+def read_whole(path: Path) -> Saved:
+    """As ``read``, once every weight has been checked."""
+    with CLASSIFIERS.reading(path):
+        return _checked(path, path.stat().st_mtime_ns, path.stat().st_ctime_ns)
+
+
+@lru_cache(maxsize=32)
+def _checked(path: Path, *changed: int) -> Saved:
+    if (saved := read(path)).checksum != checksum(load_file(path)):
+        raise ValueError("The weights do not match their checksum.")
+    return saved
+
+
+def is_finished(recipe: Recipe) -> bool:
+    """A file that cannot be read raises, since training again would replace it."""
+    return (path := finished_path(recipe)).exists() and bool(read(path))
 
 
 def history_so_far(recipe: Recipe) -> History:
-    saved = find(finished_path(recipe)) or find(checkpoint_path(recipe))
-    return saved.history if saved else []
+    for path in (finished_path(recipe), checkpoint_path(recipe)):
+        with suppress(InputError):
+            return read(path).history
+    return []
 
 
 def classifiers() -> list[Saved]:
     """Every finished classifier."""
-    paths = sorted((kept_folder() / "classifiers").glob(f"*{SUFFIX}"))
-    return [saved for path in paths if (saved := find(path))]
+    return CLASSIFIERS.readable(read)

@@ -1,7 +1,7 @@
 """A trial's answers as the paper's tables."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,10 @@ from numsense_core.counting.image_sets import COUNTS, ImageSet, Task
 from numsense_core.counting.published import published_accuracy
 from numsense_core.counting.trial import Test, Trial
 from numsense_core.stats.inference import binomial_interval
+from numsense_core.text import weber_text
+
+if TYPE_CHECKING:
+    from numsense_core.stats.choice import ChoiceFit
 
 #: The reference observers, by their columns in the generalisation table.
 OBSERVERS = ("equalised", "shortcut", "counter")
@@ -36,7 +40,8 @@ def generalisation(trial: Trial) -> pd.DataFrame:
         if images.task == "compare":
             smaller, larger = np.sort(images.counts).T
             row["adjacent"] = right[(larger - smaller == 1) & (smaller >= 3)].mean()
-            row["weber"] = weber(images, answers["network"])
+            fit = choice_fit(images, answers["network"])
+            row |= {"weber": fit.weber, "weber_bound": fit.weber_bound}
         else:
             row["bias"] = (answers["network"] - images.classes).mean()
         as_published = trial.recipe.styles == ("circles",)
@@ -50,6 +55,9 @@ def readable(table: pd.DataFrame, task: Task) -> pd.DataFrame:
     share = "{:.1%}".format
     ends = zip(table["low"], table["high"], strict=True)
     table = table.assign(interval=[f"{low:.1%} to {high:.1%}" for low, high in ends])
+    if "weber" in table:
+        fits = zip(table["weber"], table["weber_bound"], strict=True)
+        table["weber"] = [weber_text(weber, bound, 3) or None for weber, bound in fits]
     columns: dict[str, tuple[str, Callable[[Any], str]]] = {
         "test_set": ("Test set", str),
         "accuracy": ("Accuracy", share),
@@ -57,7 +65,7 @@ def readable(table: pd.DataFrame, task: Task) -> pd.DataFrame:
         "adjacent": ("Pairs 3:4 to 7:8", share),
         "published": ("Published", share),
         "bias": ("Mean miscount", "{:+z.2f}".format),
-        "weber": ("Weber fraction", "{:.3f}".format),
+        "weber": ("Weber fraction", str),
         **{name: (title, share) for name, title in observer_names(task).items()},
     }
     worded = {
@@ -101,21 +109,21 @@ def in_cell(images: ImageSet, answers: np.ndarray, row: int, column: int) -> np.
     return found[np.argsort(answers[found] == images.classes[found], kind="stable")]
 
 
-def weber(images: ImageSet, answers: np.ndarray) -> float:
-    from numsense_core.stats.choice import choice_weights, weber_fraction
+def choice_fit(images: ImageSet, answers: np.ndarray) -> "ChoiceFit":
+    from numsense_core.stats.choice import fit_choices
 
-    ratios = np.log2(images.counts[:, 1:] / images.counts[:, :1])
-    return weber_fraction(choice_weights(ratios, answers == 1)[1])
+    return fit_choices(np.log2(images.counts[:, 1:] / images.counts[:, :1]), answers == 1)
 
 
 def by_ratio(images: ImageSet, answers: np.ndarray) -> pd.DataFrame:
-    """Accuracy against the larger count over the smaller, with the Weber fit."""
-    from numsense_core.stats.choice import expected_accuracy
-
-    ratio = images.counts.max(axis=1) / images.counts.min(axis=1)
-    trials = pd.DataFrame({"ratio": ratio, "accuracy": answers == images.classes})
-    curve = trials.groupby("ratio", as_index=False).mean()
-    return curve.assign(fit=expected_accuracy(curve["ratio"].to_numpy(), weber(images, answers)))
+    """Accuracy against the larger count over the smaller, with the fit if there is one."""
+    right = choice_fit(images, answers).right
+    trials = {
+        "ratio": images.counts.max(axis=1) / images.counts.min(axis=1),
+        "accuracy": answers == images.classes,
+        "fit": np.where(images.classes, right, 1 - right),
+    }
+    return pd.DataFrame(trials).groupby("ratio", as_index=False).mean()
 
 
 def edge_pixels(trial: Trial, test: Test) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from numsense_core.counting import shelf
 from numsense_core.counting.classifier import Classifier
 from numsense_core.counting.image_sets import ImageSet
 from numsense_core.counting.recipe import Recipe
+from numsense_core.errors import InputError
 from numsense_core.runtime.progress import Progress, silent
 
 WARM_UP = 0.15
@@ -19,7 +20,7 @@ OPTIMISER_PREFIX = "optimiser."
 
 def train(recipe: Recipe, progress: Progress = silent) -> None:
     """Train the classifier and shelve it, unless it is on the shelf."""
-    if shelf.find(shelf.finished_path(recipe)):
+    if shelf.is_finished(recipe):
         return
     training, validation = recipe.training_set(), recipe.validation_set()
     images = torch.from_numpy(_draw(training, progress))
@@ -85,7 +86,9 @@ class Trainer:
 
     def resume(self) -> shelf.History:
         """Restore the checkpoint, if there is a usable one, and return its history."""
-        if (saved := shelf.find(shelf.checkpoint_path(self.recipe))) is None:
+        try:
+            saved = shelf.read_whole(shelf.checkpoint_path(self.recipe))
+        except InputError:  # Training is seeded, so starting over ends in the same place.
             return []
         tensors = load_file(saved.path)
         self.classifier.load_state_dict(tensors, strict=False)

@@ -44,7 +44,7 @@ class Trial(Job):
 
     @property
     def trained(self) -> bool:
-        return shelf.find(shelf.finished_path(self.recipe)) is not None
+        return shelf.is_finished(self.recipe)
 
     def is_done(self) -> bool:
         return self.trained and all(self.answers(test) for test in self.tests)

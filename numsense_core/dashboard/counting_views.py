@@ -27,9 +27,8 @@ def follow_training(slot: str, trials: list[Trial]) -> bool:
     trial = next((trial for trial in trials if not trial.is_done()), None)
     if trial is None:
         return jobs.follow(slot, [])
-    asked, recipe = st.session_state.setdefault("asked", set()), trial.recipe
-    running = trial in {ticket.job for ticket in jobs.board().tickets()}
-    if recipe.network != "compact" and not (trial.trained or running or recipe in asked):
+    recipe = trial.recipe
+    if recipe.network != "compact" and not (trial.trained or jobs.was_asked_for([trial])):
         jobs.follow(slot, [])
         st.info(
             "AlexNet takes a quarter of an hour to an hour on two cores. You can leave and come "
@@ -39,8 +38,8 @@ def follow_training(slot: str, trials: list[Trial]) -> bool:
         st.button(
             "Train AlexNet",
             type="primary",
-            on_click=asked.add,
-            args=(recipe,),
+            on_click=jobs.ask_for,
+            args=([trial],),
             disabled=in_classroom(),
         )
         return False
@@ -136,7 +135,7 @@ def published_diagonal(trial: Trial, test: Test) -> None:
 
 def closing(recipe: Recipe, experiments: tuple[int, ...]) -> None:
     """The way into a study of the classifier, its file and its commands."""
-    if shelf.find(path := shelf.finished_path(recipe)):
+    if (path := shelf.finished_path(recipe)).exists():
         with st.container(horizontal=True, vertical_alignment="center"):
             state.link(
                 "number_sense",

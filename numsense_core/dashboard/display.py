@@ -21,6 +21,21 @@ def caption(text: str) -> None:
     st.caption(plain(text))
 
 
+def warning(text: str) -> None:
+    """Nothing, if the text is empty."""
+    if text:
+        st.warning(plain(text), icon=":material/warning:")
+
+
+def notice(text: str) -> None:
+    """A passing message, which the next page shows if this one is about to be left."""
+    st.session_state["notice"] = plain(text)
+
+
+def error(cause: object) -> None:
+    st.error(plain(str(cause)), icon=":material/error:")
+
+
 def download(label: str, name: str, content: Callable[[], str | bytes], **options: Any) -> None:
     """The content is made only when the button is pressed."""
     look: dict[str, Any] = {

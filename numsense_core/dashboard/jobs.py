@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from numsense_core.dashboard import state
+from numsense_core.dashboard import display, state
 from numsense_core.dashboard.navigation import in_classroom
-from numsense_core.errors import WeightsError
 from numsense_core.networks.catalogue import SHORT_LIST
 from numsense_core.runtime.board import Board, Ticket
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import duration
+from numsense_core.studies.download import Download, download_for
 from numsense_core.studies.estimate import seconds_for
 from numsense_core.text import plain
 
@@ -34,37 +34,49 @@ def follow(
     has what it needs and the job is left to finish unseen. The page redraws when ``news`` changes.
     """
     job = jobs[0] if enough else next((job for job in jobs if not job.is_done()), None)
-    watcher = st.session_state.setdefault("visitor", uuid.uuid4()), slot
     if enough or job is None:
-        board().withdraw(watcher, keep=job)
+        board().withdraw(_watcher(slot), keep=job)
         return True
-    ticket = board().want(job, watcher)
+    ticket = board().want(download_for(job) or job, _watcher(slot))
     if ticket.active:
         step = f"Step {jobs.index(job) + 1} of {len(jobs)}. " * (len(jobs) > 1)
-        _progress(ticket, watcher, step, news, news())
+        _progress(ticket, _watcher(slot), step, news, news())
     else:
         _stopped(ticket, slot)
     return False
 
 
+def was_asked_for(jobs: Sequence[Job]) -> bool:
+    """Whether this visitor has asked for the jobs, or someone has started one of them."""
+    asked = st.session_state.setdefault("asked", set())
+    if any(ticket.job in jobs for ticket in board().tickets()):
+        asked.add(tuple(jobs))
+    return tuple(jobs) in asked
+
+
+def ask_for(jobs: Sequence[Job]) -> None:
+    """For a button's callback. It starts even a job that was cancelled earlier."""
+    st.session_state.setdefault("asked", set()).add(tuple(jobs))
+    for job in jobs:
+        board().revive(download_for(job) or job)
+
+
 def follow_when_asked(slot: str, jobs: Sequence[Job]) -> bool:
     """As ``follow``, but long work first shows its cost and waits for a click."""
-    asked = st.session_state.setdefault("asked", set())
-    running = {ticket.job for ticket in board().tickets()}
-    if running.intersection(jobs):
-        asked.add(tuple(jobs))
-    if tuple(jobs) in asked or (seconds := seconds_for(jobs)) < UNASKED:
+    if was_asked_for(jobs) or (seconds := seconds_for(jobs)) < UNASKED:
         return follow(slot, jobs)
-    follow(slot, [])
+    board().withdraw(_watcher(slot), keep=next(filter(None, map(download_for, jobs)), None))
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(
             f"This has not been computed yet. It takes about **{duration(seconds)}** on this "
-            "machine's CPU."
+            "machine."
         )
-        st.button(
-            "Compute it", key=f"ask {slot}", type="primary", on_click=asked.add, args=(tuple(jobs),)
-        )
+        st.button("Compute it", key=f"ask {slot}", type="primary", on_click=ask_for, args=(jobs,))
     return False
+
+
+def _watcher(slot: str) -> tuple[uuid.UUID, str]:
+    return st.session_state.setdefault("visitor", uuid.uuid4()), slot
 
 
 @st.fragment(run_every=1)
@@ -88,18 +100,13 @@ def _progress(
 
 def _stopped(ticket: Ticket, slot: str) -> None:
     if ticket.state == "failed":
-        st.error(plain(ticket.error), icon=":material/error:")
+        display.error(ticket.error)
     else:
         st.info("Cancelled. Whatever had finished is kept.", icon=":material/cancel:")
     with st.container(horizontal=True):
-        st.button("Try again", key=f"retry {slot}", on_click=board().forget, args=(ticket.job,))
-        network, study = state.params().get("network", "vgg16"), getattr(ticket.job, "study", None)
-        if (
-            ticket.error_kind == WeightsError.__name__
-            and study
-            and study.network == network
-            and network in SHORT_LIST
-        ):
+        st.button("Try again", key=f"retry {slot}", on_click=board().revive, args=(ticket.job,))
+        network = state.params().get("network", "vgg16")
+        if network in SHORT_LIST and ticket.job == Download(network=network):
             change = {"network": f"{network}-untrained"}
             st.button(
                 "Use untrained weights",

@@ -80,10 +80,11 @@ def show_current_page() -> None:
     pages = (page for pages in STORY.values() for page in pages)
     st.title(next(page.question for page in pages if page.title == current.title), anchor=False)
 
-    from numsense_core.dashboard import state
-    from numsense_core.text import plain
+    from numsense_core.dashboard import display, state
 
     state.read_url()
+    if notice := st.session_state.pop("notice", None):
+        st.toast(notice, duration="long")
     try:
         current.run()
     except NumsenseError as error:
@@ -91,7 +92,7 @@ def show_current_page() -> None:
         if isinstance(error, MissingResult) and not st.session_state.get("retried"):
             st.session_state["retried"] = True
             st.rerun()
-        st.error(plain(str(error)), icon=":material/error:")
+        display.error(error)
         st.button("Reset all settings", on_click=state.reset)
     st.session_state["retried"] = False
 

@@ -20,8 +20,7 @@ def other_stimuli(
     titles = {"": nothing} | {key: title for key, (title, _) in designs.items()}
     if not (key := state.choice(label, "against", titles, width=380)):
         return None
-    # Another seed, so that not even the positions are those that picked the units.
-    other = study.on(designs[key][1].replace(seed=(study.stimuli.seed + 1) % 2**32))
+    other = study.on(designs[key][1].replace(seed=study.stimuli.seed)).apart_from(study)
     other.check()
     return other
 

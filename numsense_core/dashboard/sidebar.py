@@ -9,7 +9,6 @@ from numsense_core.dashboard.navigation import in_classroom
 from numsense_core.dashboard.stimulus_settings import stimulus_settings
 from numsense_core.stats.thresholds import STOPS, Thresholds
 from numsense_core.stimuli.catalogue import DESIGNS, Imported
-from numsense_core.stimuli.own.importing import likely_target
 from numsense_core.stimuli.own.library import kept_sets
 from numsense_core.studies.features import chance_levels
 from numsense_core.studies.models import model_titles
@@ -20,15 +19,15 @@ from numsense_core.text import plain, words
 _NOT_CARRIED = ("saved", "repeats", "factors", "set", "target", "confounds", "unit", "formats")
 
 
-def study_controls(designs: Iterable[str] = DESIGNS, *, unfolded: bool = False) -> Study:
-    """Choose the stimuli and the network; the study is checked before it is returned."""
+def study_controls(designs: Iterable[str] = DESIGNS, *, to_run: bool = True) -> Study:
+    """Choose the stimuli and the network. A study that is to run is checked first."""
     with st.sidebar:
-        name = _stimulus_set(designs)
-        return network_and_settings(name, unfolded=unfolded)
+        return network_and_settings(_stimulus_set(designs), to_run=to_run)
 
 
-def network_and_settings(*names: str, unfolded: bool = False) -> Study:
+def network_and_settings(*names: str, to_run: bool = True) -> Study:
     """The controls under the choice of stimuli. Returns the study of the first set named."""
+    state.refuse_private(names[0], {})
     params = state.params()
     if params.get("saved") and names[0] == params.get("stimuli"):
         study = state.study(names[0])
@@ -36,7 +35,7 @@ def network_and_settings(*names: str, unfolded: bool = False) -> Study:
         st.button("Leave the saved study", on_click=state.reset)
         return study
     state.choice("Network", "network", model_titles(), also={"layers": None, "unit": None})
-    with st.container() if unfolded else st.expander("Stimulus settings"):
+    with st.expander("Stimulus settings") if to_run else st.container():
         stimulus_settings(names)
     with st.expander("Analysis settings"):
         state.choice("Read responses", "relu", {True: "After the ReLU", False: "Before the ReLU"})
@@ -45,11 +44,15 @@ def network_and_settings(*names: str, unfolded: bool = False) -> Study:
         }
         state.choice("Permutations", "permutations", sorted(counts), 3000)
         plain_network = state.study("whole", {"network": params.get("network", "vgg16")})
-        state.choices(
-            "Layers", "layers", plain_network.model.architecture.names, [], placeholder="All"
-        )
+        layers = plain_network.model.architecture.names
+        chosen = state.choices("Layers", "layers", layers, [], placeholder="All that fit")
     study = state.study(names[0])
-    study.check()
+    if to_run:
+        study.check()
+        if study.layers and not chosen:
+            st.caption(
+                f"With this many images, a study holds the layers from {study.layers[0]} on."
+            )
     return study
 
 
@@ -130,18 +133,12 @@ def _stimulus_set(designs: Iterable[str]) -> str:
     name = state.params().get("stimuli", "whole")
     current = state.params().get("set", "") if name == Imported.name else name
 
-    def changed() -> None:
-        chosen = st.session_state["stimulus set"]
+    def changed(chosen: str) -> None:
         state.update(**dict.fromkeys(_NOT_CARRIED), stimuli=None if chosen == "whole" else chosen)
         if chosen in own:
-            state.update(
-                stimuli=Imported.name,
-                set=chosen,
-                target=likely_target(own[chosen].table, own[chosen].labelled),
-            )
+            state.update(stimuli=Imported.name, **Imported.as_kept(own[chosen]).options())
 
-    st.session_state["stimulus set"] = shown = current if current in titles else next(iter(titles))
-    st.selectbox(
-        "Stimuli", titles, format_func=titles.__getitem__, key="stimulus set", on_change=changed
-    )
+    shown = current if current in titles else next(iter(titles))
+    listed = {"options": list(titles), "format_func": titles.__getitem__}
+    state.showing(st.selectbox, "Stimuli", "stimulus set", shown, changed, **listed)
     return name if name == Imported.name else shown

@@ -1,20 +1,30 @@
 """The settings, which live in the URL and follow the visitor from page to page."""
 
+import inspect
+import uuid
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
 from numsense_core.dashboard.navigation import in_classroom, path
 from numsense_core.errors import InputError
-from numsense_core.spec import as_text
+from numsense_core.spec import Spec, as_text
 from numsense_core.stats.thresholds import STOPS, Thresholds
 from numsense_core.stimuli.catalogue import Imported, design_type
+from numsense_core.stimuli.whole import WholeNumbers
 from numsense_core.studies.models import model_titles
 from numsense_core.studies.study import Study
 
 Params = dict[str, str]
 _STUDY_KEYS = ("network", "layers", "relu", "permutations", "saved")
+#: The settings that are chosen from a list and have other spellings, with a spec that reads each.
+_LISTED: dict[str, type[Spec]] = {
+    **dict.fromkeys(["layers", "relu", "permutations"], Study),
+    **dict.fromkeys(["target", "confounds"], Imported),
+    "shape": WholeNumbers,
+}
 
 
 def params() -> Params:
@@ -25,10 +35,19 @@ def read_url() -> None:
     """Take a URL that the visitor brought. The menu leaves it empty, and then it is refilled."""
     url = st.query_params.to_dict()
     if url and url != st.session_state.get("url"):
-        st.session_state["params"] = url
+        st.session_state["params"] = {name: _respelt(name, text) for name, text in url.items()}
     if url != params():
         st.query_params.from_dict(params())
     st.session_state["url"] = dict(params())
+
+
+def _respelt(name: str, text: str) -> str:
+    """A setting as its list of options spells it, so that the list shows what the study reads."""
+    if name in ("stimuli", "layers"):
+        text = text.strip().lower()
+    with suppress(InputError, KeyError):
+        return as_text(_LISTED[name].read_setting(name, text))
+    return text
 
 
 def update(**changes: object) -> None:
@@ -56,16 +75,36 @@ def bound(
     **options: Any,
 ) -> Any:
     """A widget that shows ``value``, and writes a change to the setting ``name`` (and ``also``)."""
-    key = f"widget {name}"
 
-    def changed() -> None:
-        new = st.session_state[key]
+    def write(new: Any) -> None:
         update(**{**(also or {}), name: None if new == default else new})
 
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    widget(label, key=key, on_change=changed, **options)
+    showing(widget, label, f"widget {name}", value, write, **options)
     return value
+
+
+def showing(
+    widget: Callable[..., Any],
+    label: str,
+    name: str,
+    value: Any,
+    changed: Callable[[Any], None],
+    **options: Any,
+) -> None:
+    """A widget that shows this value, whatever the page or the run before it showed.
+
+    A value set through the session's state reaches the browser once, and a page change loses it.
+    So the value is the widget's default, and one that changed elsewhere gets a new widget.
+    """
+    keys = st.session_state.setdefault("widget keys", {})
+    if st.session_state.get(keys.setdefault(name, name), value) != value:
+        keys[name] = f"{name} {uuid.uuid4().hex}"
+    key, accepted = keys[name], inspect.signature(widget).parameters
+    if "index" in accepted:
+        options["index"] = list(options["options"]).index(value)
+    else:
+        options["default" if "default" in accepted else "value"] = value
+    widget(label, key=key, on_change=lambda: changed(st.session_state[key]), **options)
 
 
 def choice(
@@ -127,10 +166,14 @@ def study(stimuli: str | None = None, given: Params | None = None) -> Study:
     # A network's name can hold a path, and a visitor must not choose one.
     if "saved" not in settings and settings.get("network", "vgg16") not in model_titles():
         raise InputError("That network is not on offer here. Choose one from the list.")
-    found = Study.from_settings(name, settings)
-    if in_classroom() and (found.saved or isinstance(found.stimuli, Imported)):
+    refuse_private(name, settings)
+    return Study.from_settings(name, settings).within_limit()
+
+
+def refuse_private(stimuli: str, settings: Params) -> None:
+    """Call it before anything is read from an imported set or a saved study."""
+    if in_classroom() and (settings.get("saved") or stimuli == Imported.name):
         raise InputError("Uploads are hidden in a classroom. Choose one of the built-in sets.")
-    return found
 
 
 def thresholds(given: Params | None = None) -> Thresholds:

@@ -70,6 +70,8 @@ def stimulus_settings(names: Sequence[str]) -> None:
         state.choice("Shape", "shape", {shape: shape.capitalize() for shape in SHAPES})
     for name in (name for name in _SWITCHES if name in defaults):
         show(st.toggle, _SWITCHES[name], name)
+    if "denominator_erased" in defaults.keys() & typed.keys():  # Only a link turns it on.
+        show(st.toggle, "Denominators erased", "denominator_erased")
     with st.container(horizontal=True):
         for name in (name for name in _COLOURS if name in defaults):
             value = _readable(names, name, typed.get(name), defaults[name])

@@ -204,7 +204,7 @@ def _exports(results: Results, name: str) -> None:
         from numsense_core.exchange import saving, units
 
         buffer = io.BytesIO()
-        (units.write_units if kind == "units" else saving.save_study)(results, buffer)
+        (units.write_units if kind == "units" else saving.write_study)(results, buffer)
         return buffer.getvalue()
 
     display.command(results.study.command(thresholds=results.thresholds))

@@ -1,18 +1,21 @@
 """Files that visitors bring. They arrive as bytes: no path that a visitor types is ever opened."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
+import pandas as pd
 import streamlit as st
 
-from numsense_core.dashboard import state
+from numsense_core.dashboard import display
 from numsense_core.errors import InputError
-from numsense_core.stats.thresholds import Thresholds
 from numsense_core.stimuli.own.audit import Audit, audit, find_table
+from numsense_core.stimuli.own.columns import Problem
 from numsense_core.stimuli.own.files import File, from_uploads
-from numsense_core.studies.saved import SavedStudy
-from numsense_core.studies.study import Study
-from numsense_core.text import plain
+from numsense_core.stimuli.own.library import UNNAMED
+from numsense_core.text import as_csv, counted, plain, problem_lines
+
+MOST_LISTED = 200
 
 
 def stimuli() -> tuple[str, Audit] | None:
@@ -35,8 +38,18 @@ def stimuli() -> tuple[str, Audit] | None:
         bar.empty()
     first = PurePosixPath(uploads[0].name)
     named = len(first.parts) > 1 or first.suffix.lower() == ".zip"
-    title = PurePosixPath(first.parts[0]).stem if named else "My stimuli"
+    title = PurePosixPath(first.parts[0]).stem if named else UNNAMED
     return title, st.session_state["audit"][1]
+
+
+def go_on_without(problems: Sequence[Problem]) -> bool:
+    """List the problems, and say whether the visitor will do without those files."""
+    listed = "\n".join(f"- {plain(line)}" for line in problem_lines(problems, MOST_LISTED))
+    st.markdown(f"**{counted(len(problems), 'problem')}**")
+    with st.container(height=260 if len(problems) > 6 else "content"):
+        st.warning(listed, icon=":material/warning:")
+    display.download("Every problem (CSV)", "problems.csv", lambda: as_csv(pd.DataFrame(problems)))
+    return st.checkbox("Go on without the files that have a problem")
 
 
 def saved_file() -> None:
@@ -51,14 +64,7 @@ def saved_file() -> None:
         try:
             opened = open_file(path)
         except InputError as error:
-            st.error(plain(str(error)), icon=":material/error:")
+            display.error(error)
             return
     st.session_state["opened"] = upload.file_id
     st.success(f"Added {plain(opened.label)}.")
-
-
-def settings_of(saved: SavedStudy) -> state.Params:
-    """The settings that open a saved study as it was saved."""
-    thresholds = Thresholds(**saved.thresholds)
-    study = Study(**saved.settings | {"saved": saved.path.stem})
-    return state.describe(study, thresholds if thresholds.on_stops else None)

@@ -9,6 +9,7 @@ from numsense_core.charts import selectivity as charts
 from numsense_core.charts.style import Chart, feature_colours
 from numsense_core.exchange.pictures import as_svg
 from numsense_core.exchange.saving import versions
+from numsense_core.runtime.writing import Export
 from numsense_core.stimuli.export import data_url, png
 from numsense_core.stimuli.fractions import Fractions
 from numsense_core.studies.findings import (
@@ -21,6 +22,19 @@ from numsense_core.studies.published import SOURCE, published
 from numsense_core.studies.ratio_test import RatioTest
 from numsense_core.studies.results import Results
 from numsense_core.studies.tables import readable, readable_published
+
+
+def _is_report(path: Path) -> bool:
+    with path.open(encoding="utf-8") as file:
+        return " · numsense</title>\n<style>" in file.read(4000)
+
+
+REPORT_FILE = Export("a report", _is_report)
+
+
+def save_report(results: Results, path: Path) -> None:
+    with REPORT_FILE.writing(path) as draft:
+        draft.write_text(report(results), encoding="utf-8")
 
 
 def report(results: Results) -> str:

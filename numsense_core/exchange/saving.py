@@ -15,19 +15,30 @@ import numpy as np
 from numsense_core.counting import shelf
 from numsense_core.counting.recipe import Recipe
 from numsense_core.errors import InputError
-from numsense_core.runtime.folders import writing
+from numsense_core.runtime.library import SETS, STUDIES, storing
+from numsense_core.runtime.writing import Export
 from numsense_core.stats.thresholds import STOPS, Thresholds
 from numsense_core.stimuli.export import png
 from numsense_core.stimuli.own.imported import Imported
-from numsense_core.stimuli.own.library import set_path
 from numsense_core.studies import saved
+from numsense_core.studies.entries import METHOD
 from numsense_core.studies.ratio_test import RatioTest
 from numsense_core.studies.results import Results
 from numsense_core.studies.study import Study
-from numsense_core.studies.study_job import AS_PRINTED, StudyJob
+from numsense_core.studies.study_job import AS_PRINTED, StudyJob, run_study
 
 LIBRARIES = ("numsense", "torch", "numpy", "scipy", "timm")
 MOST_UNPACKED = 4 * 10**9
+
+
+def _is_study(path: Path) -> bool:
+    with zipfile.ZipFile(path) as archive:
+        about = json.loads(archive.read("about.json"))
+    return about["format"] <= saved.FORMAT and "architecture" in about
+
+
+STUDY_FILE = Export("a saved study", _is_study)
+CLASSIFIER_FILE = Export("a classifier", lambda path: bool(shelf.read(path)))
 
 
 def versions(study: Study) -> dict[str, str]:
@@ -40,13 +51,25 @@ def versions(study: Study) -> dict[str, str]:
         return {name: version(name) for name in LIBRARIES[1:]}
 
 
-def save_study(results: Results, destination: str | Path | BinaryIO) -> None:
+def save_study(results: Results, destination: str | Path) -> None:
+    """Write the study for ``open_file``. Only an earlier saved study is ever replaced.
+
+    Whatever has left the cache since the study ran is computed again.
+    """
+    with STUDY_FILE.writing(Path(destination)) as draft, draft.open("wb") as file:
+        if not (ratios := RatioTest(study=results.study)).obstacle and not results.study.saved:
+            ratios.run()
+        write_study(run_study(results.study, results.thresholds), file)
+
+
+def write_study(results: Results, destination: BinaryIO) -> None:
     """The stimuli, each layer's sensitivities and nulls, and the responses that were kept."""
     if not results.complete:
         raise InputError("The study has not finished. Save it once it has.")
     study, entries, stimuli = results.study, results.entries, results.study.draw()
     about = {
         "format": saved.FORMAT,
+        "method": saved.saved_study(study.saved).method if study.saved else METHOD,
         "title": study.label.removesuffix(" (saved)"),
         "settings": study.replace(saved="").model_dump(mode="json"),
         "thresholds": results.thresholds.model_dump(mode="json"),
@@ -83,7 +106,11 @@ def saved_results(study: Study) -> Results:
 
 
 def save_classifier(recipe: Recipe, destination: str | Path) -> None:
-    shutil.copyfile(shelf.read(shelf.finished_path(recipe)).path, destination)
+    """Write a trained classifier for ``open_file``. Only an earlier one is ever replaced."""
+    if not shelf.is_finished(recipe):
+        raise InputError("This classifier has not been trained. Run its trial first.")
+    with CLASSIFIER_FILE.writing(Path(destination)) as draft:
+        shutil.copyfile(shelf.read_whole(shelf.finished_path(recipe)).path, draft)
 
 
 def open_file(path: str | Path) -> Study | Recipe:
@@ -97,17 +124,20 @@ def open_file(path: str | Path) -> Study | Recipe:
 
 def _open_study(path: Path) -> Study:
     with saved.reading(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED:
-            raise InputError("This file unpacks to over 4 GB, which no study does.")
-        study = Study(**saved.read_saved(path).settings)
+        unpacked = sum(member.file_size for member in archive.infolist())
+    if unpacked > MOST_UNPACKED:
+        raise InputError("This file unpacks to over 4 GB, which no study does.")
+    settings = saved.read_saved(path).settings
+    with saved.reading(path) as archive:
+        study = Study(**settings)
         if archive.testzip():
             raise zipfile.BadZipFile
-        own_set = archive.read("set.zip") if isinstance(study.stimuli, Imported) else None
-    if isinstance(study.stimuli, Imported) and not set_path(study.stimuli.set).exists():
-        with writing(set_path(study.stimuli.set)) as draft:
-            draft.write_bytes(own_set or b"")
+        own_set = archive.read("set.zip") if isinstance(study.stimuli, Imported) else b""
+    if isinstance(study.stimuli, Imported) and not (home := SETS.path(study.stimuli.set)).exists():
+        with storing(home) as draft:
+            draft.write_bytes(own_set)
     saved_id = _digest(path)[:16]
-    with writing(saved.saved_path(saved_id)) as draft:
+    with storing(STUDIES.path(saved_id)) as draft:
         shutil.copyfile(path, draft)
     return study.replace(saved=saved_id)
 
@@ -115,17 +145,16 @@ def _open_study(path: Path) -> Study:
 def _open_classifier(path: Path) -> Recipe:
     from numsense_core.counting.classifier import read_classifier
 
-    found = shelf.read(path)
-    read_classifier(found)
-    home = shelf.finished_path(found.recipe)
-    if shelf.find(home) and _digest(home) != _digest(path):
+    read_classifier(path)
+    recipe = shelf.read(path).recipe
+    if (home := shelf.finished_path(recipe)).exists() and _digest(home) != _digest(path):
         raise InputError(
-            f"This machine has its own '{found.recipe.label}', with other weights. Delete that one "
+            f"This machine has its own '{recipe.label}', with other weights. Delete that one "
             "on the Library page first, or keep it."
         )
-    with writing(home) as draft:
+    with storing(home) as draft:
         shutil.copyfile(path, draft)
-    return found.recipe
+    return recipe
 
 
 def _digest(path: Path) -> str:

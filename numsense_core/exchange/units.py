@@ -1,14 +1,30 @@
 """Every unit's sensitivities as Parquet."""
 
+import re
 from pathlib import Path
 from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from numsense_core.runtime.writing import Export
 from numsense_core.studies.results import Results
 
 ROWS_AT_ONCE = 2**19
+
+
+def _is_units(path: Path) -> bool:
+    """Columns in another order, or one more, show that someone has worked on the table."""
+    names = ",".join(pq.read_schema(path).names)
+    return bool(re.fullmatch(r"layer,channel,row,column,(r2_\w+,)+preferred,selective", names))
+
+
+UNITS_FILE = Export("a table of units", _is_units)
+
+
+def save_units(results: Results, path: Path) -> None:
+    with UNITS_FILE.writing(path) as draft:
+        write_units(results, draft)
 
 
 def write_units(results: Results, destination: Path | BinaryIO) -> None:

@@ -1,6 +1,7 @@
 """A network's layers as plain data, so that they can be listed without loading torch."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -61,18 +62,14 @@ class Architecture:
     def stack(cls, side: int, steps: tuple[Step, ...], **normalisation: tuple[float, ...]) -> Self:
         """A plain stack, whose layers are conv1, conv2 and so on."""
         layers: list[Layer] = []
-        multiplications = 0
         for index, step in enumerate(steps):
             if step.channels:
                 so_far, number = steps[: index + 1], len(layers) + 1
                 width = output_side(side, so_far)
                 shape = (width, width, step.channels)
-                inputs = layers[-1].shape[2] if layers else 3
-                multiplications += math.prod(shape) * inputs * step.kernel**2
                 layers.append(Layer(f"conv{number}", shape, call=number - 1, steps=so_far))
-        return cls(
-            side, tuple(layers), steps=steps, multiplications=multiplications, **normalisation
-        )
+        work = _stack_multiplications(layers)
+        return cls(side, tuple(layers), steps=steps, multiplications=work, **normalisation)
 
     @classmethod
     def from_json(cls, text: str) -> Self:
@@ -85,6 +82,13 @@ class Architecture:
     def names(self) -> tuple[str, ...]:
         return tuple(layer.name for layer in self.layers)
 
+    def multiplications_to(self, layer: Layer) -> float:
+        """Per image, as far as this layer: exact in a stack, and otherwise shared out equally."""
+        depth = self.layers.index(layer) + 1
+        if self.steps:
+            return _stack_multiplications(self.layers[:depth])
+        return self.multiplications * depth / len(self.layers)
+
     def layer(self, name: str) -> Layer:
         for layer in self.layers:
             if layer.name == name.strip().lower():
@@ -92,6 +96,12 @@ class Architecture:
         raise InputError(
             f"There is no layer '{name}'. The layers are {self.names[0]} to {self.names[-1]}."
         )
+
+
+def _stack_multiplications(layers: Sequence[Layer]) -> int:
+    inputs = (3, *(layer.shape[2] for layer in layers))
+    pairs = zip(layers, inputs, strict=False)
+    return sum(layer.units * channels * layer.steps[-1].kernel ** 2 for layer, channels in pairs)
 
 
 def output_side(side: int, steps: tuple[Step, ...]) -> int:

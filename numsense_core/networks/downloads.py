@@ -9,7 +9,9 @@ from typing import Any
 from urllib.request import urlretrieve
 
 from numsense_core.errors import WeightsError
+from numsense_core.runtime.leftovers import noting_partial_files
 from numsense_core.runtime.progress import Progress
+from numsense_core.runtime.writing import drafting
 
 HUB_FILE = "model.safetensors"
 TORCHVISION_SITE = "https://download.pytorch.org/models"
@@ -32,8 +34,13 @@ def from_hub(repository: str, progress: Progress) -> None:
     from huggingface_hub import constants, hf_hub_download
     from tqdm import tqdm
 
+    def partial_files() -> set[Path]:
+        return set(hub_path(repository).parents[2].glob("blobs/*.incomplete"))
+
     class Reporter(tqdm):
         def __init__(self, *_: Any, **settings: Any) -> None:
+            # The client has just opened its partial file, under a name that it does not tell.
+            note(partial_files() - other_programs)
             super().__init__(total=settings.get("total"), disable=True)
             self.n = settings.get("initial", 0)
 
@@ -42,26 +49,26 @@ def from_hub(repository: str, progress: Progress) -> None:
             _report(progress, self.n, self.total)
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
-    with _downloading(repository, "huggingface.co", progress):
+    with _downloading(repository, "huggingface.co", progress), noting_partial_files() as note:
+        other_programs = partial_files()
         hf_hub_download(repository, HUB_FILE, tqdm_class=Reporter)
 
 
 def from_torchvision(path: Path, progress: Progress) -> None:
     """Fetch the file of this name. It ends in the start of its SHA-256."""
-    draft, patience = path.with_suffix(".draft"), socket.getdefaulttimeout()
-    with _downloading(path.name, TORCHVISION_SITE, progress):
+    url, patience = f"{TORCHVISION_SITE}/{path.name}", socket.getdefaulttimeout()
+    with _downloading(path.name, TORCHVISION_SITE, progress), noting_partial_files() as note:
         path.parent.mkdir(parents=True, exist_ok=True)
-        socket.setdefaulttimeout(30)
-        try:
-            url = f"{TORCHVISION_SITE}/{path.name}"
-            urlretrieve(
-                url, draft, lambda blocks, size, total: _report(progress, blocks * size, total)
-            )
-        finally:
-            socket.setdefaulttimeout(patience)
-        if not hashlib.sha256(draft.read_bytes()).hexdigest().startswith(path.stem.split("-")[-1]):
-            raise OSError(0, "the file arrived damaged")
-        draft.replace(path)
+        with drafting(path) as draft:
+            note([draft])
+            socket.setdefaulttimeout(30)
+            try:
+                urlretrieve(url, draft, lambda n, size, total: _report(progress, n * size, total))
+            finally:
+                socket.setdefaulttimeout(patience)
+            found = hashlib.sha256(draft.read_bytes()).hexdigest()
+            if not found.startswith(path.stem.split("-")[-1]):
+                raise OSError(0, "the file arrived damaged")
 
 
 def _report(progress: Progress, received: float, total: float | None) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from numsense_core.networks.unit import Unit
+from numsense_core.neurons.responses import beside_labels
 from numsense_core.stats.labels import is_continuous, read_labels
-from numsense_core.stats.shuffles import shuffles
 from numsense_core.stats.thresholds import Thresholds
 from numsense_core.studies.entries import Entries
 from numsense_core.studies.features import chance_levels
@@ -30,14 +30,13 @@ class Profile:
     @cached_property
     def table(self) -> pd.DataFrame:
         """The stimuli's labels, with the unit's response to each."""
-        return self.study.draw().labels.assign(response=self.responses.astype(float))
+        return beside_labels(self.responses.astype(float), self.study.draw().labels)
 
     def tuning(self, feature: str) -> pd.DataFrame:
         """Each stimulus's level and response, with its level's mean and standard error."""
-        points = pd.DataFrame({"level": self.table[feature], "response": self.table["response"]})
-        continuous = (
-            is_continuous(read_labels(points["level"])) and not self.study.regression.balanced
-        )
+        levels = self.study.draw().labels[feature]
+        points = pd.DataFrame({"level": levels, "response": self.table["response"]})
+        continuous = is_continuous(read_labels(levels)) and not self.study.regression.balanced
         groups = points.groupby(
             pd.qcut(points["level"], 5, duplicates="drop") if continuous else "level"
         )
@@ -56,8 +55,7 @@ class Profile:
 
     def shuffled(self, count: int) -> list["Profile"]:
         """The unit as the study's first few shuffles see it."""
-        regression = self.study.regression
-        donors = shuffles(regression.cells, regression.levels, count + 1, self.study.stimuli.seed)
+        donors = self.study.regression.shuffles(count + 1, self.study.stimuli.seed)
         return [replace(self, responses=self.responses[np.argsort(row)]) for row in donors[:count]]
 
     def extremes(self, count: int) -> tuple[list[int], list[int]]:

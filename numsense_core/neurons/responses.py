@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 
 from numsense_core.networks.unit import Unit, window_cost
 from numsense_core.runtime.job import Job
@@ -23,6 +24,13 @@ def unit_responses(study: Study, unit: Unit | str, progress: Progress = silent) 
     if (found := _stored(entries, unit)) is not None:
         return found
     return _compute(study, unit, entries.source, progress)
+
+
+def beside_labels(responses: np.ndarray, labels: pd.DataFrame) -> pd.DataFrame:
+    """The labels with a second column, ``response``. A label of that name is ``label response``."""
+    table = labels.rename(columns={"response": "label response"})
+    table.insert(1, "response", responses)
+    return table
 
 
 def quick_responses(study: Study, unit: Unit) -> np.ndarray | None:

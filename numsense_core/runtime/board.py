@@ -28,7 +28,6 @@ class Ticket:
     state: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
     progress: Tracker = field(default_factory=Tracker)
     error: str = ""
-    error_kind: str = ""
     #: When each watcher last asked.
     watchers: dict[Hashable, float] = field(default_factory=dict)
     process: subprocess.Popen[str] | None = None
@@ -57,7 +56,7 @@ class Board:
         self._working = False
 
     def want(self, job: Job, watcher: Hashable) -> Ticket:
-        """Start or join the job. A failed or cancelled one stays so until it is forgotten."""
+        """Start or join the job. A failed or cancelled one stays so until it is revived."""
         with self._lock:
             self.withdraw(watcher, keep=job)
             ticket = self._tickets.get(job)
@@ -92,6 +91,12 @@ class Board:
         with self._lock:
             self.cancel(job)
             self._tickets.pop(job, None)
+
+    def revive(self, job: Job) -> None:
+        """Let a failed or cancelled job be wanted again. One that someone has started runs on."""
+        with self._lock:
+            if (ticket := self._tickets.get(job)) and not ticket.active:
+                del self._tickets[job]
 
     def tickets(self) -> list[Ticket]:
         """The running job and those queued behind it."""
@@ -135,7 +140,7 @@ class Board:
             print(json.dumps(order), file=process.stdin, flush=True)
             for report in map(json.loads, process.stdout):
                 if "error" in report:
-                    ticket.error, ticket.error_kind = report["error"], report["kind"]
+                    ticket.error = report["error"]
                 else:
                     ticket.progress(report["stage"], report["done"])
         if process.returncode and not ticket.error:

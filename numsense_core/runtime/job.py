@@ -3,7 +3,8 @@
 from filelock import FileLock, Timeout
 
 from numsense_core.errors import StorageError
-from numsense_core.runtime.folders import cache_root, explaining_disk_errors, remove_old_drafts
+from numsense_core.runtime.folders import explaining_disk_errors, results_folder
+from numsense_core.runtime.leftovers import remove_leftovers
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.runtime.store import store
 from numsense_core.spec import Spec
@@ -29,8 +30,8 @@ class Job(Spec):
         if self.is_done():
             return
         with explaining_disk_errors():
-            cache_root().mkdir(parents=True, exist_ok=True)
-            turn = FileLock(cache_root() / "job.lock", is_singleton=True)
+            results_folder().mkdir(parents=True, exist_ok=True)
+            turn = FileLock(results_folder() / "job.lock", is_singleton=True)
             try:
                 turn.acquire(timeout=0)
             except Timeout:
@@ -40,7 +41,7 @@ class Job(Spec):
             if self.is_done():
                 return
             store().tidy()
-            remove_old_drafts()
+            remove_leftovers()
             # Entries can turn out damaged, or be cleared, while the work goes on.
             for _ in range(2):
                 self.work(progress)

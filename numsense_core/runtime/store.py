@@ -2,10 +2,9 @@
 
 import io
 import os
-import shutil
 import sqlite3
-import zipfile
-from collections.abc import Callable, Collection, Mapping
+import zlib
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,11 +14,17 @@ import diskcache
 import numpy as np
 
 from numsense_core.errors import InputError, StorageError
-from numsense_core.runtime.folders import cache_root, explaining_disk_errors
+from numsense_core.runtime.folders import RESULTS, cache_root, explaining_disk_errors
+from numsense_core.runtime.upgrading import remove_former_results
+from numsense_core.runtime.writing import drafting
 
 GB = 10**9
 DEFAULT_LIMIT = 10 * GB
-SMALLEST_LIMIT = 1 * GB
+SMALLEST_LIMIT, LARGEST_LIMIT = 1 * GB, 100_000 * GB
+
+#: The files that diskcache writes beside its index. No other is ever deleted.
+_VALUES = "/".join("[0-9a-f]" * digits for digits in (2, 2, 28)) + ".val"
+_CHECKSUM_BYTES = 4
 
 Arrays = dict[str, np.ndarray]
 T = TypeVar("T")
@@ -41,27 +46,26 @@ class Store:
     """An entry is whole or absent: a damaged one is dropped, and a damaged index is rebuilt."""
 
     def __init__(self, root: Path) -> None:
-        # diskcache deletes files it does not know, so it gets a folder to itself.
-        self._folder = root / "results"
-        self._limit_file = root / "limit"
+        self._folder = root / RESULTS
+        self._limit_file = self._folder / "limit"
         self._cache: diskcache.Cache | None = None
         self._index_id: int | None = None
+        with suppress(OSError, ValueError, StorageError):
+            if remove_former_results((root / "results").glob(_VALUES), _index(root / "results")):
+                self.set_limit(int((root / "limit").read_text()) / GB)
 
     def __contains__(self, key: str) -> bool:
         """Whether the entry is listed. Only reading it shows whether it is whole."""
         return self._using(lambda cache: key in cache)
 
-    def get(self, key: str, names: Collection[str] | None = None) -> Arrays | None:
-        """The entry's arrays, or just those named."""
-        stored = self._using(lambda cache: cache.get(key, read=True))
-        try:
-            file = io.BytesIO(stored or b"") if isinstance(stored, bytes | None) else stored
-            with file, np.lib.npyio.NpzFile(file, allow_pickle=False) as entry:
-                return {name: entry[name] for name in names or entry.files}
-        except (zipfile.BadZipFile, ValueError, KeyError, EOFError, OSError, RuntimeError):
-            if key in self:
-                self._using(lambda cache: cache.delete(key))
-            return None
+    def get(self, key: str) -> Arrays | None:
+        stored = self._using(lambda cache: cache.get(key))
+        content = memoryview(stored if isinstance(stored, bytes) else b"")
+        if content[-_CHECKSUM_BYTES:] == _checksum(key, content[:-_CHECKSUM_BYTES]):
+            return dict(np.lib.npyio.NpzFile(io.BytesIO(stored), allow_pickle=False))
+        if key in self:
+            self._using(lambda cache: cache.delete(key))
+        return None
 
     def put(self, key: str, arrays: Mapping[str, Any]) -> None:
         buffer = io.BytesIO()
@@ -72,6 +76,8 @@ class Store:
                 f"One result takes {buffer.tell() / GB:.1f} GB, over half of the cache's limit. "
                 "Raise the limit, or use fewer images."
             )
+        # The zip's own checksums miss a damaged header that makes an array shorter.
+        buffer.write(_checksum(key, buffer.getbuffer()))
         self._using(lambda cache: cache.set(key, buffer.getvalue()))
         self._evict()
 
@@ -84,25 +90,35 @@ class Store:
     def limit(self) -> int:
         """Bytes beyond which the entries used least recently are evicted."""
         with suppress(OSError, ValueError):
-            return max(SMALLEST_LIMIT, int(self._limit_file.read_text()))
+            return min(LARGEST_LIMIT, max(SMALLEST_LIMIT, int(self._limit_file.read_text())))
         return DEFAULT_LIMIT
 
     def set_limit(self, gigabytes: float) -> None:
-        if not SMALLEST_LIMIT <= gigabytes * GB < 1e18:
-            raise InputError("The cache must hold a whole study. Give a limit of 1 GB or more.")
+        if not SMALLEST_LIMIT <= gigabytes * GB <= LARGEST_LIMIT:
+            raise InputError(
+                "Give a limit of 1 GB or more, so that the cache holds a whole study, and of at "
+                f"most {LARGEST_LIMIT // GB:,} GB."
+            )
         with explaining_disk_errors():
-            self._limit_file.parent.mkdir(parents=True, exist_ok=True)
-            self._limit_file.write_text(str(round(gigabytes * GB)))
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with drafting(self._limit_file) as draft:
+                draft.write_text(str(round(gigabytes * GB)))
         self._evict()
 
     def clear(self) -> None:
-        """Delete every result. It needs no free space and no readable index."""
-        self._cache = None
-        shutil.rmtree(self._folder, ignore_errors=True)
+        """Delete every result. The index stays in place, since a running job has it open."""
+        try:
+            self._using(lambda cache: cache.clear(retry=True))
+        except StorageError:  # On a full disk, the index cannot change until there is room.
+            _remove(*self._folder.glob(_VALUES))
+            self._using(lambda cache: cache.clear(retry=True))
 
     def tidy(self) -> None:
         """Drop files left by a killed writer. Call it only while no job can be writing."""
-        self._using(lambda cache: cache.check(fix=True))
+        for warning in self._using(lambda cache: cache.check()):
+            path = Path(str(warning.message).partition(": ")[2])
+            if warning.category is diskcache.UnknownFileWarning and path.match(_VALUES):
+                _remove(path)
 
     def _evict(self) -> None:
         def evict(cache: diskcache.Cache) -> None:
@@ -121,15 +137,15 @@ class Store:
             try:
                 return action(self._open())
             except sqlite3.DatabaseError as error:
-                if error.sqlite_errorcode & 0xFF not in _DAMAGED:
-                    raise
-                self.clear()
+                self._cache = None  # Opening it again makes any table that is missing.
+                if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                    _remove(*self._folder.glob(_VALUES), *_index(self._folder))
                 return action(self._open())
 
     def _open(self) -> diskcache.Cache:
-        # Another process may have cleared the cache, leaving this one with a deleted index.
-        if self._cache is None or self._index_id != self._current_index_id():
-            self._cache = diskcache.Cache(
+        # Another process may have rebuilt the index, leaving this one with a deleted file.
+        if (opened := self._cache) is None or self._index_id != self._current_index_id():
+            self._cache = opened = diskcache.Cache(
                 os.fspath(self._folder),
                 disk=_NoPickle,
                 eviction_policy="least-recently-used",
@@ -137,7 +153,7 @@ class Store:
                 sqlite_mmap_size=0,
             )
             self._index_id = self._current_index_id()
-        return self._cache
+        return opened
 
     def _current_index_id(self) -> int | None:
         with suppress(FileNotFoundError):
@@ -145,7 +161,20 @@ class Store:
         return None
 
 
-_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+def _index(folder: Path) -> list[Path]:
+    return [folder / (diskcache.core.DBNAME + suffix) for suffix in ("", "-wal", "-shm")]
+
+
+def _remove(*paths: Path) -> None:
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()
+
+
+def _checksum(key: str, content: memoryview) -> bytes:
+    return zlib.crc32(content, zlib.crc32(key.encode())).to_bytes(_CHECKSUM_BYTES)
+
+
 _store_at = cache(Store)
 
 

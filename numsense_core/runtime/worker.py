@@ -24,10 +24,10 @@ def main() -> None:
         job = pkgutil.resolve_name(order["kind"])(**order["settings"])
         job.run(lambda stage, done: report(stage=stage, done=float(done)))
     except NumsenseError as error:
-        report(error=str(error), kind=type(error).__name__)
+        report(error=str(error))
     except Exception as error:
         traceback.print_exc()
-        report(error=f"{type(error).__name__}: {error}", kind=type(error).__name__)
+        report(error=f"{type(error).__name__}: {error}")
     os._exit(0)  # Tearing torch down takes a second that the next job could use.
 
 

@@ -1,32 +1,79 @@
 """DeWind's model of choosing the larger of two: P(right) = Φ(b0 + Σ b·log2 ratio)."""
 
+from dataclasses import dataclass
+
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import brentq, minimize
 from scipy.special import log_ndtr, ndtr
 
 #: Keeps the weights of a faultless observer finite, and moves others by next to nothing.
 SHRINKAGE = 1e-4
+#: Log likelihood that the target must add before choices are said to follow it: p = .05.
+RELIABLE = 1.92
+#: If doubling the target's weight costs less log likelihood than this, no error holds it down.
+FLAT = 0.1
+#: A bound is where the choices become 20 times less likely.
+BOUND = np.log(20)
 
 
-def choice_weights(log_ratios: np.ndarray, chose_right: np.ndarray) -> np.ndarray:
-    """The side bias b0 and then a weight per column of ``log_ratios``, shape (trials, features)."""
-    signed = np.column_stack([np.ones(len(log_ratios)), log_ratios])
-    signed *= np.where(chose_right, 1, -1)[:, None]
+@dataclass(frozen=True, eq=False)
+class ChoiceFit:
+    #: A weight per feature, per doubling. They are NaN if too few errors were made to set them.
+    weights: np.ndarray
+    #: For each trial, the probability of choosing the right. NaN without a Weber fraction.
+    right: np.ndarray
+    #: The Weber fraction, or NaN if the choices cannot support one.
+    weber: float = np.nan
+    #: If that is for lack of errors, what it is under, with 95% confidence.
+    weber_bound: float = np.nan
+
+
+def fit_choices(
+    log_ratios: np.ndarray, chose_right: np.ndarray, independent: int | None = None
+) -> ChoiceFit:
+    """``log_ratios`` has the shape (trials, features), with the target first.
+
+    ``chose_right`` is 1, 0 or, for a tie, one half. Trials that share their stimuli are worth only
+    so many ``independent`` ones.
+    """
+    design = np.column_stack([log_ratios, np.ones(len(log_ratios))])
+    right, nothing = chose_right.astype(float), np.full(len(design), np.nan)
+    worth = min(1, (independent or len(design)) / len(design))
+    weights, least = _probit(design, right, 0)
+
+    def loss(weight: float) -> float:
+        """The log likelihood given up by holding the target's weight at this value."""
+        return _probit(design[:, 1:], right, weight * design[:, 0])[1] - least
+
+    if weights[0] <= 0 or worth * loss(0) < RELIABLE:
+        return ChoiceFit(weights[:-1], nothing)
+    if loss(2 * weights[0]) > FLAT:
+        return ChoiceFit(weights[:-1], ndtr(design @ weights), _weber(weights[0]))
+    unknown = np.full(log_ratios.shape[1], np.nan)
+    if worth * loss(0) <= BOUND:
+        return ChoiceFit(unknown, nothing)
+    lowest = brentq(lambda weight: worth * loss(weight) - BOUND, 0, weights[0], rtol=1e-4)
+    return ChoiceFit(unknown, nothing, weber_bound=_weber(lowest))
+
+
+def _probit(
+    design: np.ndarray, right: np.ndarray, offset: np.ndarray | float
+) -> tuple[np.ndarray, float]:
+    """The likeliest weights, and their negative log likelihood."""
 
     def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        margin = signed @ weights
-        log_p = log_ndtr(margin)
-        slope = np.exp(-0.5 * margin**2 - log_p) / np.sqrt(2 * np.pi)
+        margin = design @ weights + offset
+        log_right, log_left = log_ndtr(margin), log_ndtr(-margin)
+        log_density = -0.5 * (margin**2 + np.log(2 * np.pi))
+        slope = right * np.exp(log_density - log_right)
+        slope -= (1 - right) * np.exp(log_density - log_left)
+        likelihood = right @ log_right + (1 - right) @ log_left
         penalty = SHRINKAGE * weights
-        return penalty @ weights - log_p.sum(), 2 * penalty - slope @ signed
+        return penalty @ weights - likelihood, 2 * penalty - slope @ design
 
-    return minimize(cost, np.zeros(signed.shape[1]), jac=True, method="L-BFGS-B").x
-
-
-def weber_fraction(weight: float) -> float:
-    """From the weight of number. It is infinite if choices do not follow number."""
-    return 1 / (np.sqrt(2) * weight) if weight > 0 else np.inf
+    best = minimize(cost, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B")
+    return best.x, best.fun - SHRINKAGE * best.x @ best.x
 
 
-def expected_accuracy(ratio: np.ndarray, weber: float) -> np.ndarray:
-    return ndtr(np.abs(np.log2(ratio)) / (np.sqrt(2) * weber))
+def _weber(weight: float) -> float:
+    return 1 / (np.sqrt(2) * weight)

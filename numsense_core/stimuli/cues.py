@@ -7,22 +7,31 @@ from numsense_core.text import listing, words
 
 #: A cue this closely correlated with the target is as good as the target itself.
 GIVEAWAY = 0.9
-_COUNTS = ["count", "numerator_count", "denominator_count"]
+_COUNTS = ["count", "measured_count", "numerator_count", "denominator_count"]
 
 
 def cue_correlations(features: pd.DataFrame, target: str) -> pd.DataFrame:
-    """Each cue's correlation with the target, on log scales where positive; NaN if constant."""
-    numbers = features.select_dtypes("number").dropna(axis=1)
+    """Each cue's correlation with the target, on log scales where positive; NaN if constant.
+
+    An image whose cue or target is empty is left out of that one correlation.
+    """
+    numbers = features.select_dtypes("number").dropna(axis=1, how="all")
     if target not in numbers:
         return pd.DataFrame(columns=["cue", "correlation"])
-    scaled = numbers.apply(lambda column: np.log(column) if (column > 0).all() else column)
+    scaled = numbers.apply(lambda column: np.log(column) if column.min() > 0 else column)
     cues = scaled.drop(columns=[target, *_COUNTS], errors="ignore")
     varying = cues.loc[:, cues.max() - cues.min() > 1e-9]
     correlation = varying.corrwith(scaled[target]).reindex(cues.columns)
     return pd.DataFrame({"cue": cues.columns, "correlation": correlation.to_numpy()})
 
 
-def cue_finding(correlations: pd.DataFrame, target: str) -> str:
+def cue_finding(features: pd.DataFrame, target: str) -> str:
+    if not pd.api.types.is_numeric_dtype(features[target]):
+        return f"The labels for {words(target)} are text, so no cue can be correlated with them."
+    if features[target].nunique() < 2:
+        return f"Every image has the same {words(target)}, so no cue can be correlated with it."
+    if (correlations := cue_correlations(features, target)).empty:
+        return "No cue could be measured in these images."
     strength = correlations.set_index("cue")["correlation"].abs().dropna()
     if strength.empty:
         return f"No cue varies along with {words(target)}."

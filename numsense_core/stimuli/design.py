@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -89,6 +89,10 @@ class Design(Spec):
 
     def split(self) -> tuple["Design", "Design"]:
         """Stimuli to pick units on, and fresh ones to check them on."""
+        raise NotImplementedError
+
+    def apart_from(self, other: "Design") -> Self:
+        """These stimuli as a fair test of what was learnt on the other's: sharing no layout."""
         raise NotImplementedError
 
     @property

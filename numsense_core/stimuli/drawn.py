@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import product
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -69,7 +69,12 @@ class Drawn(Design):
         return _draw(self, side)
 
     def split(self) -> tuple[Design, Design]:
-        return self, self.replace(seed=(self.seed + 1) % 2**32)
+        return self, self.apart_from(self)
+
+    def apart_from(self, other: Design) -> Self:
+        # With one seed, items stand in the same places whatever their shape or colour.
+        alike = isinstance(other, Drawn) and other.seed == self.seed
+        return self.replace(seed=(self.seed + 1) % 2**32) if alike else self
 
 
 @dataclass(eq=False)

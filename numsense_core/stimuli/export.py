@@ -2,21 +2,31 @@
 
 import base64
 import io
+import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+import pandas as pd
+from PIL import Image, PngImagePlugin
 
 from numsense_core.errors import InputError
+from numsense_core.runtime.writing import Export, explaining_export_errors
+from numsense_core.stimuli.catalogue import DESIGNS
 from numsense_core.stimuli.design import StimulusSet
 from numsense_core.text import as_csv
 
+LABELS = "labels.csv"
+#: Each picture says where it came from, so that a later export may replace it.
+_STAMP = ("Software", "numsense")
+
 
 def png(image: np.ndarray) -> bytes:
-    buffer = io.BytesIO()
-    Image.fromarray(image).save(buffer, "PNG")
+    buffer, about = io.BytesIO(), PngImagePlugin.PngInfo()
+    about.add_text(*_STAMP)
+    Image.fromarray(image).save(buffer, "PNG", pnginfo=about)
     return buffer.getvalue()
 
 
@@ -33,27 +43,73 @@ def as_zip(stimuli: StimulusSet) -> bytes:
 
 
 def write_folder(stimuli: StimulusSet, folder: Path, *, overwrite: bool = False) -> None:
-    """Write the set. Files that differ from those already there are replaced only on request."""
-    files = {folder / name: content for name, content in _files(stimuli)}
-    try:
-        for path, content in files.items():
-            if not overwrite and path.exists() and path.read_bytes() != content:
-                raise InputError(
-                    f"{path} exists with other contents. Choose another folder, or --overwrite."
-                )
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, content in files.items():
-            path.write_bytes(content)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {folder}: {error.strerror}. Choose another folder."
-        ) from error
+    """Write the set. Another that numsense wrote there is replaced only on request."""
+    _write(folder, _files(stimuli), overwrite=overwrite)
+
+
+def write_pictures(folder: Path, pictures: Iterable[tuple[str, np.ndarray]]) -> None:
+    _write(folder, ((name, png(image)) for name, image in pictures), overwrite=True)
+
+
+def picture_names(files: Iterable[str]) -> list[str]:
+    """A different name in one folder for each file, which may be in a subfolder or not be a PNG.
+
+    No name starts as a spreadsheet's formula does, so the labels can hold it as it is.
+    """
+    names: dict[str, str] = {}
+    for file in files:
+        stem = re.sub(r'[/:*?"<>|]|^(?=[-=+@\s])', "_", file)
+        stem, suffix = (stem[:-4], stem[-4:]) if stem.lower().endswith(".png") else (stem, ".png")
+        name, copy = stem + suffix, 1
+        while name.casefold() in names:
+            name = f"{stem}_{(copy := copy + 1)}{suffix}"
+        names[name.casefold()] = name
+    return list(names.values())
 
 
 def _files(stimuli: StimulusSet) -> Iterator[tuple[str, bytes]]:
-    # An imported image may have come from a subfolder, or in another format.
-    names = stimuli.labels["file"].str.replace(r"[/:]", "_", regex=True)
-    names = names.where(names.str.lower().str.endswith(".png"), names + ".png")
-    yield "labels.csv", as_csv(stimuli.measured.assign(file=names)).encode()
+    names = picture_names(stimuli.labels["file"])
+    yield LABELS, as_csv(stimuli.measured.assign(file=names)).encode()
     for index, name in enumerate(names):
         yield name, png(stimuli[index])
+
+
+def _write(folder: Path, files: Iterable[tuple[str, bytes]], *, overwrite: bool) -> None:
+    """No file takes its place until all are written, and the first takes its place last."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give a folder, or the name of a new one.")
+    with explaining_export_errors(folder), ExitStack() as drafts:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in files:
+            path, kind = folder / name, _LABELS_FILE if name == LABELS else _PICTURE_FILE
+            if path.is_file() and _holds(path, content):
+                continue
+            draft = drafts.enter_context(kind.writing(path))
+            if path.exists() and not overwrite:
+                raise InputError(
+                    f"{path} exists with other contents. Choose another folder, or --overwrite."
+                )
+            draft.write_bytes(content)
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    """Whether the file has these contents, but perhaps for the stamp that version 0.1.0 lacked."""
+    return path.read_bytes() in (
+        content,
+        re.sub(rb"(?s).{4}tEXtSoftware\0numsense.{4}", b"", content),
+    )
+
+
+def _is_picture(path: Path) -> bool:
+    with Image.open(path, formats=["PNG"]) as image:
+        stamped = _STAMP in image.info.items()
+    return stamped or bool(re.fullmatch(rf"({'|'.join(DESIGNS)})_\d{{4}}\.png", path.name))
+
+
+def _is_labels(path: Path) -> bool:
+    names = pd.read_csv(path, dtype=str)["file"]
+    return not names.empty and all(_is_picture(path.with_name(name)) for name in names)
+
+
+_PICTURE_FILE = Export("a picture", _is_picture)
+_LABELS_FILE = Export("the labels of a set", _is_labels)

@@ -12,7 +12,7 @@ from numsense_core.studies.saved import saved_study
 from numsense_core.studies.study import Study
 
 #: Raise this whenever the same pixels, labels, weights and settings would give other numbers.
-METHOD = 1
+METHOD = 2
 
 
 class Entries:

@@ -1,42 +1,46 @@
 """Roughly how long jobs will take, before they start."""
 
-import time
+import os
 from collections.abc import Iterable
-from functools import cache
-
-import numpy as np
 
 from numsense_core.runtime.job import Job
+from numsense_core.runtime.store import store
 from numsense_core.studies.entries import Entries
 from numsense_core.studies.study import Study
 
 #: Seconds to start a job's process and load a network.
 START = 6
+#: Multiplications a second on an ordinary core, until a network has been timed on this machine.
+USUAL_PACE = 5e10
+#: A shorter pass says more about overheads than about the processor.
+FEWEST_TIMED = 2e11
+#: Measuring a unit costs about as much as this many multiplications an image, and its null more.
+MEASURING, SHUFFLING = 160, 960
 
 
 def seconds_for(jobs: Iterable[Job]) -> float:
-    """On this machine's CPU. Nearly all of it is showing images to networks."""
-    total, shown = 0.0, set()
+    """On this machine. Nearly all of it is showing images to networks."""
+    total, shown, pace = 0.0, set(), _pace()
     for job in (job for job in jobs if not job.is_done()):
         study: Study = getattr(job, "other", None) or job.study  # type: ignore[attr-defined]
-        entries = Entries(study)
-        kept = all(f"responses/{layer.name}" in entries for layer in study.chosen_layers)
-        passes = getattr(job, "passes", 0) + (not kept and study not in shown)
-        # Measuring a unit costs about 160 multiplications an image, and its null six times that.
-        units = sum(layer.units for layer in study.chosen_layers) * (
-            1 + 6 * bool(getattr(job, "grids", ()))
-        )
-        work = passes * study.model.architecture.multiplications + 160 * units
-        total += START + len(study.draw()) * work / _multiplications_per_second()
+        entries, layers = Entries(study), study.chosen_layers
+        work = getattr(job, "multiplications", 0)
+        if not work:
+            work = sum(layer.units for layer in layers)
+            work *= MEASURING + SHUFFLING * bool(getattr(job, "grids", ()))
+            if study not in shown and any(f"responses/{n.name}" not in entries for n in layers):
+                work += study.model.architecture.multiplications_to(layers[-1])
+        total += START + len(study.draw()) * work / pace
         shown.add(study)
     return total
 
 
-@cache
-def _multiplications_per_second() -> float:
-    square, times = np.ones((700, 700), np.float32), []
-    for _ in range(4):
-        start = time.perf_counter()
-        square @ square
-        times.append(time.perf_counter() - start)
-    return 700**3 / min(times)
+def note_pace(multiplications: float, seconds: float) -> None:
+    """Remember how fast a network ran. A trial of its own would only time a busy machine."""
+    if multiplications >= FEWEST_TIMED:
+        store().put("pace", {"pace": multiplications / seconds})
+
+
+def _pace() -> float:
+    timed = store().get("pace")
+    return float(timed["pace"]) if timed else USUAL_PACE * min(4, os.cpu_count() or 1)

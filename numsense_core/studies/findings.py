@@ -35,35 +35,45 @@ def methods(results: Results) -> str:
     study, stimuli, roles = results.study, results.study.draw(), results.study.stimuli.roles
     side, levels = study.model.architecture.side, stimuli.labels[roles.target].nunique()
     units = sum(layer.units for layer in study.chosen_layers)
-    return (
+    design = (
         f"We showed {len(stimuli):,} images of {side} × {side} px ({study.stimuli.label}; "
         f"{levels} levels of {words(roles.target)}; seed {study.stimuli.seed}) to "
         f"{study.model.title}, and read {units:,} units in {len(study.chosen_layers)} of its "
         f"layers {'after' if study.relu else 'before'} the activation function, in float32. "
         f"{analysis(results)} {criterion(results)} Proportions are of all of a layer's units, and "
-        "units that never varied counted as not selective. p is (1 + draws at least as large) / "
-        f"(1 + {study.permutations:,} draws), with a 99% Clopper–Pearson interval, and was "
-        "adjusted across layers by Westfall and Young's min-p."
+        "units that never varied counted as not selective."
+    )
+    if results.refusal:
+        return design
+    return (
+        f"{design} p is (1 + draws at least as large) / (1 + {study.permutations:,} draws), with a "
+        "99% Clopper–Pearson interval, and was adjusted across layers by Westfall and Young's "
+        "min-p."
     )
 
 
 def analysis(results: Results) -> str:
     """How sensitivity was measured, and what was shuffled."""
     study, roles = results.study, results.study.stimuli.roles
-    if study.regression.balanced:
-        free = results.thresholds.free_shuffle or not roles.cells
-        within = "freely" if free else f"among images with the same {_names(roles.cells)}"
-        return (
-            "Sensitivity was the R² of a one-way, dummy-coded regression, and the labels for "
-            f"{words(roles.target)} were shuffled {within}."
+    if study.outdated:
+        return f"This study was saved with another analysis than today's. {results.caveat}"
+    measure = "Sensitivity was the R² of a one-way, dummy-coded regression"
+    if not study.regression.balanced:
+        labels, tested = study.draw().labels, (roles.target, *roles.confounds)
+        measure = "The set is unbalanced or continuous, so sensitivity was a partial R²"
+        if smooth := [name for name in tested if is_continuous(read_labels(labels[name]))]:
+            measure += f", with a natural cubic spline of {KNOTS} knots for {_names(smooth)}"
+    if results.refusal:
+        return f"{measure}. {results.caveat}"
+    how = f"among images with the same {_names(roles.cells)}"
+    if results.thresholds.free_shuffle or not roles.cells:
+        how = "freely"
+    elif study.regression.chain:
+        how = (
+            "by a conditional permutation test (Berrett et al. 2020) that kept their covariances "
+            f"with {_names(roles.cells)}"
         )
-    labels = study.draw().labels
-    smooth = [name for name in roles.features if is_continuous(read_labels(labels[name]))]
-    form = f", with a natural cubic spline of {KNOTS} knots for {_names(smooth)}" if smooth else ""
-    return (
-        f"The set is unbalanced or continuous, so sensitivity was a partial R²{form}. Residuals "
-        "from the confounds were shuffled within cells of the discrete ones (Freedman–Lane)."
-    )
+    return f"{measure}, and the labels for {words(roles.target)} were shuffled {how}."
 
 
 def _names(features: Sequence[str]) -> str:
@@ -72,6 +82,10 @@ def _names(features: Sequence[str]) -> str:
 
 def selectivity_finding(results: Results) -> str:
     """About the deepest layer that has been measured."""
+    return f"{_selectivity(results)} {results.caveat}".rstrip()
+
+
+def _selectivity(results: Results) -> str:
     row, target = results.table.iloc[-1], words(results.study.stimuli.roles.target)
     if not row.selective:
         return f"No unit in {row.layer} is selective for {target} at these thresholds."
@@ -79,6 +93,8 @@ def selectivity_finding(results: Results) -> str:
         f"In {row.layer}, {percent(row.proportion)} of units ({row.selective:,}) are selective "
         f"for {target}"
     )
+    if results.refusal:
+        return f"{opening}."
     if row.layer not in results.tests:
         return f"{opening}; the comparison with chance is on its way."
     verdict = "more than" if row.p <= ALPHA else "not reliably more than"
@@ -90,8 +106,13 @@ def selectivity_finding(results: Results) -> str:
 
 def networks_finding(studies: Sequence[Results]) -> str:
     rows = [(results.study.model.title, results.table.iloc[-1]) for results in studies]
-    shares = [f"{percent(row.proportion)} in {title} (p = {p_value(row.p)})" for title, row in rows]
-    return f"The deepest layer's share of selective units is {listing(shares)}."
+    shares = [
+        f"{percent(row.proportion)} in {title}"
+        + ("" if np.isnan(row.p) else f" (p = {p_value(row.p)})")
+        for title, row in rows
+    ]
+    sentence = f"The deepest layer's share of selective units is {listing(shares)}."
+    return f"{sentence} {studies[0].caveat}".rstrip()
 
 
 def ratio_findings(test: RatioTest) -> list[str]:
@@ -123,7 +144,11 @@ def ratio_finding(layer: str, test: PermutationResult, *, erased: bool = False) 
     if erased:
         if test.p > ALPHA:
             return f"Without denominators, {figures}: no more than chance, as it should."
-        return f"Without denominators, {figures}: a false alarm, as 1 run in 20 should give."
+        return (
+            f"Without denominators, {figures}: the control has failed, as chance makes it in at "
+            f"most 1 run in {round(1 / test.p):,}. Repeat it with another seed, and unless it then "
+            "passes, do not rely on the ratio test for these stimuli."
+        )
     figures = figures[0].upper() + figures[1:]
     if test.p <= ALPHA:
         return (

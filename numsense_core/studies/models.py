@@ -6,18 +6,18 @@ from numsense_core.counting import shelf
 from numsense_core.counting.recipe import LEARNERS
 from numsense_core.errors import InputError
 from numsense_core.networks.catalogue import SHORT_LIST, Model, find_model
-from numsense_core.networks.weights import WeightsFile
+from numsense_core.runtime.library import CLASSIFIERS
 
 
 def model_named(name: str) -> Model:
     if not re.fullmatch(rf"({'|'.join(LEARNERS)})-[a-z]+-[0-9a-f]{{8}}", name):
         return find_model(name)
-    if not (path := shelf.path_of(name)).is_file():
+    if not (path := CLASSIFIERS.path(name)).is_file():
         raise InputError(
             f"The classifier {name} is not on this machine. Train it, or open its file."
         )
     recipe = shelf.read(path).recipe
-    return Model(recipe.label, recipe.learner.architecture, WeightsFile(str(path)))
+    return Model(recipe.label, recipe.learner.architecture, shelf.ClassifierWeights(str(path)))
 
 
 def twin_of(name: str) -> str:

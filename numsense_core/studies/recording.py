@@ -10,7 +10,7 @@ from typing import IO
 
 import numpy as np
 
-from numsense_core.runtime.folders import cache_root, explaining_disk_errors
+from numsense_core.runtime.folders import explaining_disk_errors, results_folder
 from numsense_core.runtime.store import Arrays
 
 #: Bytes of responses held in memory. Any more go to a scratch file.
@@ -35,7 +35,9 @@ class Scratch:
             self._room -= changes.nbytes
             if self._room >= 0:
                 return changes
-            self._file = self._file or tempfile.TemporaryFile(dir=cache_root())  # noqa: SIM115
+            if self._file is None:
+                results_folder().mkdir(parents=True, exist_ok=True)
+                self._file = tempfile.TemporaryFile(dir=results_folder())  # noqa: SIM115
             offset = self._file.seek(0, 2)
             self._file.write(changes.view(np.uint8).data)
             self._file.flush()
@@ -71,17 +73,18 @@ class Recording:
         changes = int(self._starts[:, -1].sum())
         return changes * _CHANGE.itemsize + self.first.nbytes + self.varies.nbytes
 
-    def add(self, image: int, responses: np.ndarray) -> None:
-        """Record a later image, in any order and from any thread."""
+    def add(self, image: int, responses: np.ndarray) -> np.ndarray:
+        """Record a later image, in any order and from any thread. Returns the responses kept."""
         differs = responses != self.first
         with self._lock:
             self.varies |= differs
         units = np.flatnonzero(differs)
         changes = np.empty(len(units), _CHANGE)
         changes["place"] = units
-        changes["value"] = responses[units]
+        changes["value"] = values = responses[units]
         self._changes[image - 1] = self._scratch.hold(changes)
         self._starts[image - 1] = np.searchsorted(units, self._edges)
+        return values
 
     def tile(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         """The tile's units that vary, and their responses, shape (stimuli, units)."""

@@ -1,5 +1,6 @@
 """A study's responses: from the store where they were kept, otherwise from the network."""
 
+import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from numsense_core.networks.architecture import Layer
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.studies.entries import Entries
+from numsense_core.studies.estimate import note_pace
 from numsense_core.studies.recording import Recording, Scratch
 from numsense_core.studies.study import Study
 
@@ -41,6 +43,7 @@ def record(
 def _show(
     study: Study, layers: list[Layer], progress: Progress, scratch: Scratch
 ) -> dict[str, Recording]:
+    from numsense_core.networks.network import require_numbers
     from numsense_core.stats.tiles import map_on_cores, tile_width
 
     network, stimuli = study.load(progress), study.draw()
@@ -52,16 +55,22 @@ def _show(
 
     def add(index: int) -> int:
         for name, responses in respond(index).items():
-            recordings[name].add(index, responses)
+            require_numbers(recordings[name].add(index, responses), name)
         return index
 
     progress(stage, 0)
+    start = time.perf_counter()
     # On as many cores as the others, since the number of cores can change the rounding.
     (first,) = map_on_cores(respond, range(1), workers)
     width = tile_width(len(stimuli))
-    recordings = {name: Recording(row, len(stimuli), width, scratch) for name, row in first.items()}
+    recordings = {
+        name: Recording(require_numbers(row, name), len(stimuli), width, scratch)
+        for name, row in first.items()
+    }
     for index in map_on_cores(add, range(1, len(stimuli)), workers):
         progress(stage, index / len(stimuli))
+    work = max(map(study.model.architecture.multiplications_to, layers)) * len(stimuli)
+    note_pace(work, time.perf_counter() - start)
     return recordings
 
 

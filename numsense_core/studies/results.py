@@ -12,6 +12,7 @@ from numsense_core.stats.inference import PermutationResult, adjusted_p
 from numsense_core.stats.thresholds import STOPS, Thresholds
 from numsense_core.studies.entries import Entries
 from numsense_core.studies.features import target_levels
+from numsense_core.studies.saved import OUTDATED
 from numsense_core.studies.study import Study
 from numsense_core.studies.summary import DENSITY_EDGES, HISTOGRAM_EDGES, worst_confound
 
@@ -37,7 +38,7 @@ class Results:
         self.layers = [layer for layer, summary in found.items() if summary]
 
     def __repr__(self) -> str:
-        return f"{self.study.label}\n{self.table.to_string(index=False)}"
+        return f"{self.study.label}\n{self.table.to_string(index=False)}\n{self.caveat}".rstrip()
 
     @property
     def measured(self) -> bool:
@@ -46,18 +47,29 @@ class Results:
 
     @property
     def complete(self) -> bool:
-        return len(self.tests) == len(self.study.chosen_layers)
+        ready = self._nulls if self.study.testable else self.layers
+        return len(ready) == len(self.study.chosen_layers) == len(self.table)
+
+    @cached_property
+    def refusal(self) -> str:
+        """Why there is no p, if no valid test exists. The proportions stand all the same."""
+        return (
+            "" if self.study.outdated else self.study.regression.refusal_at(self.thresholds.target)
+        )
+
+    @property
+    def caveat(self) -> str:
+        """What a reader must know about p: that there is none, or that it is out of date."""
+        return f"There is no p. {self.refusal}" if self.refusal else OUTDATED * self.study.outdated
 
     @cached_property
     def tests(self) -> dict[str, PermutationResult]:
         """The permutation test of each layer whose null is ready."""
-        grid, tests = self.thresholds.grid, {}
-        for layer in self.layers:
-            entry = self.entries.remembered(self.entries.null_name(layer.name, grid))
-            if entry and (selective := self._selective[layer.name]) is not None:
-                null = entry["null"][grid.index(self.thresholds)]
-                tests[layer.name] = PermutationResult(selective, null, layer.units)
-        return tests
+        return {
+            name: PermutationResult(selective, null, self.study.layer(name).units)
+            for name, null in self._nulls.items()
+            if (selective := self._selective[name]) is not None and not self.refusal
+        }
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -66,7 +78,7 @@ class Results:
             self._row(layer) for layer in self.layers if self._selective[layer.name] is not None
         ]
         table = pd.DataFrame(rows, columns=COLUMNS)
-        if self.complete:
+        if len(self.tests) == len(self.study.chosen_layers):
             table["p_adjusted"] = adjusted_p(list(self.tests.values()))
         return table
 
@@ -118,6 +130,15 @@ class Results:
             "selective": selective[chosen],
         }
         return pd.DataFrame(table, index=numbers)
+
+    @cached_property
+    def _nulls(self) -> dict[str, np.ndarray]:
+        grid, entries = self.thresholds.grid, self.entries
+        return {
+            layer.name: entry["null"][grid.index(self.thresholds)]
+            for layer in self.layers
+            if (entry := entries.remembered(entries.null_name(layer.name, grid)))
+        }
 
     @cached_property
     def _selective(self) -> dict[str, int | None]:

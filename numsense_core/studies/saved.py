@@ -2,10 +2,9 @@
 
 import io
 import json
-import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -15,13 +14,16 @@ import pandas as pd
 
 from numsense_core.errors import InputError
 from numsense_core.networks.architecture import Architecture
-from numsense_core.runtime.folders import kept_folder
+from numsense_core.runtime.library import STUDIES, require_format
 from numsense_core.runtime.store import Arrays
 from numsense_core.stimuli.design import Roles, StimulusSet
 from numsense_core.stimuli.own.images import decode
 
 FORMAT = 1
-SUFFIX = ".numsense"
+OUTDATED = (
+    "It comes from numsense 0.1.0, whose p could be wrong for unbalanced or continuous labels. "
+    "Run it again before you rely on it."
+)
 
 
 @dataclass(eq=False)
@@ -40,6 +42,8 @@ class SavedStudy(StimulusSet):
     weights: str
     versions: dict[str, str]
     entries: frozenset[str]
+    #: The version of the methods that gave its numbers.
+    method: int
 
     def __getitem__(self, index: int) -> np.ndarray:
         with reading(self.path) as archive:
@@ -55,41 +59,37 @@ class SavedStudy(StimulusSet):
             return dict(np.lib.npyio.NpzFile(content, allow_pickle=False))
 
 
-def saved_path(saved_id: str) -> Path:
-    if not re.fullmatch(r"[0-9a-f]{16}", saved_id):
-        raise InputError(f"'{saved_id}' is not the id of a saved study. Open its file first.")
-    return kept_folder() / "studies" / (saved_id + SUFFIX)
-
-
 def saved_study(saved_id: str) -> SavedStudy:
-    if not (path := saved_path(saved_id)).is_file():
+    if not (path := STUDIES.path(saved_id)).is_file():
         raise InputError("That saved study is not on this machine. Open its file first.")
+    return remembered(path)
+
+
+def remembered(path: Path) -> SavedStudy:
+    """As ``read_saved``, but one object for as long as the file is unchanged."""
     return _remembered(path, path.stat().st_mtime_ns)
-
-
-def saved_studies() -> list[SavedStudy]:
-    studies = []
-    for path in sorted((kept_folder() / "studies").glob(f"*{SUFFIX}")):
-        with suppress(InputError):
-            studies.append(saved_study(path.stem))
-    return studies
 
 
 def read_saved(path: Path) -> SavedStudy:
     with reading(path) as archive:
         about = json.loads(archive.read("about.json"))
-        if about["format"] > FORMAT:
-            raise InputError("This study was saved by a newer numsense. Upgrade to open it.")
+        require_format(path, about["format"], FORMAT)
         roles = {k: v if isinstance(v, str) else tuple(v) for k, v in about["roles"].items()}
         names = (name for name in archive.namelist() if name.startswith("entries/"))
-        return SavedStudy(
+        found = SavedStudy(
             path=path,
             labels=pd.DataFrame(about["labels"]),
             roles=Roles(**roles),  # type: ignore[arg-type]
             architecture=Architecture.from_json(about["architecture"]),
             entries=frozenset(name.removeprefix("entries/").removesuffix(".npz") for name in names),
+            method=about.get("method", 1),
             **{key: about[key] for key in _AS_WRITTEN},
         )
+        layers = map(found.architecture.layer, found.settings["layers"] or found.architecture.names)
+        needed = {f"{kind}/{layer.name}" for layer in layers for kind in ("summary", "units")}
+    if not needed <= found.entries:
+        raise InputError(f"{path.name} lacks its results. Run the study, and save it again.")
+    return found
 
 
 _AS_WRITTEN = ("settings", "thresholds", "title", "network_title", "weights", "versions")
@@ -97,15 +97,8 @@ _AS_WRITTEN = ("settings", "thresholds", "title", "network_title", "weights", "v
 
 @contextmanager
 def reading(path: Path) -> Iterator[zipfile.ZipFile]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            yield archive
-    except InputError:
-        raise
-    except Exception as error:  # Damage can surface in the zip, JSON or array reader.
-        raise InputError(
-            "This file is damaged, or was not saved by numsense. Copy or save it again."
-        ) from error
+    with STUDIES.reading(path), zipfile.ZipFile(path) as archive:
+        yield archive
 
 
 @lru_cache(maxsize=16)

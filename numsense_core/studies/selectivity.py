@@ -37,7 +37,7 @@ def compute(study: Study, grids: Sequence[Grid], progress: Progress) -> None:
     recordings = record(study, [lay for lay in study.chosen_layers if lay.name in needed], progress)
 
     _measure(entries, {name: recordings[name] for name in unmeasured}, progress)
-    for grid, layers in untested.items():
+    for grid, layers in ((grid, layers) for grid, layers in untested.items() if layers):
         stage = SHUFFLING + (" freely, as printed" if grid.free_shuffle else "")
         pace = _Pace(stage, [recordings[name] for name in layers], progress)
         count = null_counter(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
 
 #: Images × units. At worst, responses take 6 bytes each of scratch space while a study runs.
 MOST_RESPONSES = 6 * 10**9
-#: Permutations × images × levels, which bounds the memory that the shuffles take.
-MOST_SHUFFLED = 2 * 10**8
 
 
 def _named(network: object) -> object:
@@ -104,6 +103,17 @@ class Study(Spec):
     def regression(self) -> Regression:
         return _regression(self.draw())
 
+    @property
+    def outdated(self) -> bool:
+        """Whether version 0.1.0 saved it, with numbers from a test that has been replaced."""
+        is_old = bool(self.saved) and saved_study(self.saved).method == 1
+        return is_old and not self.regression.balanced
+
+    @property
+    def testable(self) -> bool:
+        """Whether its labels allow a p, at some threshold."""
+        return self.outdated or not self.regression.refusal
+
     def layer(self, name: str) -> Layer:
         return self.model.architecture.layer(name)
 
@@ -136,6 +146,10 @@ class Study(Spec):
     def restyled(self, **changes: object) -> Self:
         return self.on(self.stimuli.replace(**changes))
 
+    def apart_from(self, other: "Study") -> Self:
+        """This study as a fair test of what was found in the other: on other layouts."""
+        return self.on(self.stimuli.apart_from(other.stimuli))
+
     def split(self) -> tuple[Self, Self]:
         """The study to pick units in, and one on fresh images to check them in."""
         first, second = self.stimuli.split()
@@ -143,22 +157,31 @@ class Study(Spec):
 
     def check(self) -> None:
         """Raise ``InputError``, before any work, if the study cannot be run."""
-        images = len(self.draw() if self.saved else self.stimuli.labels())
-        units = sum(layer.units for layer in self.chosen_layers)
+        images, units = self._images, sum(layer.units for layer in self.chosen_layers)
         if images * units > MOST_RESPONSES:
             raise InputError(
                 f"{images:,} images × {units:,} units is more than a study can hold. Choose fewer "
                 f"or deeper layers, or at most {MOST_RESPONSES // units:,} images."
             )
-        regression = self.regression
-        fitted = regression.target if regression.full is None else regression.full
-        if self.permutations * (per_shuffle := images * (fitted.shape[1] + 1)) > MOST_SHUFFLED:
-            raise InputError(
-                f"{self.permutations:,} permutations of {images:,} images do not fit in memory. "
-                f"Use fewer images, or at most {MOST_SHUFFLED // per_shuffle:,} permutations."
-            )
-        if regression.refusal:
-            raise InputError(regression.refusal)
+        self.regression.require_room(self.permutations)
+
+    def within_limit(self) -> Self:
+        """With all layers if they fit in a study, and otherwise as many of the deepest as do."""
+        layers = self.chosen_layers[::-1]
+        totals = accumulate(layer.units for layer in layers)
+        fitting = sum(self._images * units <= MOST_RESPONSES for units in totals)
+        if self.layers or fitting in (0, len(layers)):
+            return self
+        return self.replace(layers=[layer.name for layer in reversed(layers[:fitting])])
+
+    @property
+    def _images(self) -> int:
+        return len(self.draw()) if self.saved else _size(self.stimuli)
+
+
+@lru_cache(maxsize=64)
+def _size(design: Design) -> int:
+    return len(design.labels())
 
 
 @lru_cache(maxsize=32)

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from numsense_core.errors import InputError
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.stats.thresholds import STOPS, Grid, Thresholds
 from numsense_core.studies.entries import Entries
 from numsense_core.studies.results import Results
+from numsense_core.studies.saved import OUTDATED
 from numsense_core.studies.study import Study
 
 AS_PRINTED = Thresholds.as_printed().grid
@@ -22,9 +24,13 @@ class StudyJob(Job):
     def title(self) -> str:
         return self.study.label
 
+    @property
+    def tested_grids(self) -> tuple[Grid, ...]:
+        return self.grids if self.study.testable else ()
+
     def entry_names(self) -> list[str]:
         entries, layers = Entries(self.study), [layer.name for layer in self.study.chosen_layers]
-        nulls = [entries.null_name(layer, grid) for grid in self.grids for layer in layers]
+        nulls = [entries.null_name(layer, grid) for grid in self.tested_grids for layer in layers]
         return [f"{kind}/{layer}" for kind in ("summary", "units") for layer in layers] + nulls
 
     def is_done(self) -> bool:
@@ -40,7 +46,9 @@ class StudyJob(Job):
         from numsense_core.studies.selectivity import compute
 
         self.study.check()
-        compute(self.study, self.grids, progress)
+        if self.study.outdated:
+            raise InputError(f"Nothing can be added to this saved study. {OUTDATED}")
+        compute(self.study, self.tested_grids, progress)
 
 
 def run_study(

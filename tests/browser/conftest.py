@@ -16,11 +16,22 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """A tab that must ask no other host for anything."""
-    tab, asked = browser.new_page(viewport={"width": 1366, "height": 900}), []
-    tab.set_default_timeout(PATIENCE)
-    tab.on("request", lambda request: asked.append(request.url))
-    yield tab
-    tab.close()
+def visitor(browser):
+    """Opens a tab for one more visitor. No tab may ask another host for anything."""
+    tabs, asked = [], []
+
+    def open_tab():
+        tabs.append(tab := browser.new_page(viewport={"width": 1366, "height": 900}))
+        tab.set_default_timeout(PATIENCE)
+        tab.on("request", lambda request: asked.append(request.url))
+        return tab
+
+    yield open_tab
+    for tab in tabs:
+        tab.close()
     assert not [url for url in asked if url.startswith("http") and "//localhost:" not in url]
+
+
+@pytest.fixture
+def page(visitor):
+    return visitor()

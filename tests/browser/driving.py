@@ -8,7 +8,10 @@ import sys
 import time
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from filelock import FileLock
+from playwright.sync_api import expect, sync_playwright
+
+from numsense_core.runtime.folders import results_folder
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
@@ -34,6 +37,11 @@ def serving(*options, command=(sys.executable, "-m", "numsense_core.cli"), cwd=N
     finally:
         server.kill()
         server.wait()
+
+
+def holding_jobs():
+    """A lock. While it is held, the server's jobs start and then wait."""
+    return FileLock(results_folder() / "job.lock")
 
 
 @contextmanager
@@ -69,6 +77,14 @@ def choose(page, label, option):
             break
         page.get_by_role("combobox", name=label).first.click()
     wanted.click()
+
+
+def go_to(page, section, title):
+    """Another page, by the menu."""
+    page.get_by_test_id("stTopNavSection").filter(has_text=section).last.click()
+    page.get_by_test_id("stTopNavDropdownLink").filter(has_text=title).click()
+    expect(page).to_have_title(f"{title} · numsense")
+    settle(page)
 
 
 def download(page, name):

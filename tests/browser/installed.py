@@ -34,7 +34,7 @@ def install(source: object, folder: Path) -> Path:
 def use(numsense: Path, home: Path) -> None:
     home.mkdir()
     os.environ.pop("NUMSENSE_CACHE", None)
-    os.environ["XDG_CACHE_HOME"] = str(home)
+    os.environ["XDG_CACHE_HOME"], os.environ["XDG_DATA_HOME"] = str(home), str(home / "data")
     options = [f"--{name}={value}" for name, value in SMALL.items()]
     table = pd.read_csv(io.StringIO(run(numsense, "study", "whole", *options, "--csv", cwd=home)))
     assert run(numsense, "cache", cwd=home).startswith(str(home / "numsense"))

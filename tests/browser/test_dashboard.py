@@ -5,14 +5,22 @@ import re
 import pandas as pd
 import psutil
 import pytest
-from filelock import FileLock
 from playwright.sync_api import expect
 
 from numsense_core import Study, Thresholds, WholeNumbers, run_study
 from numsense_core.counting import shelf
 from numsense_core.counting.recipe import Recipe
 from numsense_core.stimuli.export import as_zip
-from tests.browser.driving import button, choose, download, finding, serving, settle, slider
+from tests.browser.driving import (
+    button,
+    choose,
+    download,
+    finding,
+    holding_jobs,
+    serving,
+    settle,
+    slider,
+)
 
 SMALL = "network=alexnet-untrained&permutations=99"
 AWKWARD_NAME = "*a* $b$ :red[c] :smile: ![d](e) www.example.org <i>"
@@ -32,8 +40,8 @@ def work_of(server):
     return process.cpu_times().children_user
 
 
-def test_from_an_empty_cache_to_a_moved_slider(page, cache):
-    jobs_wait = FileLock(cache / "job.lock")
+def test_from_an_empty_cache_to_a_moved_slider(page):
+    jobs_wait = holding_jobs()
     with serving() as (address, server):
         with jobs_wait:
             page.goto(f"{address}/number_sense?{SMALL}")
@@ -132,8 +140,8 @@ def test_an_upload_is_studied_inspected_saved_and_opened_elsewhere(page, tmp_pat
 
 
 @pytest.mark.usefixtures("classifier")
-def test_a_classroom_plays_the_tour_and_cannot_upload_cancel_or_clear(page, cache):
-    with serving("--classroom", "localhost") as (address, _), FileLock(cache / "job.lock"):
+def test_a_classroom_plays_the_tour_and_cannot_upload_cancel_or_clear(page):
+    with serving("--classroom", "localhost") as (address, _), holding_jobs():
         page.goto(f"{address}/library")
         expect(page.get_by_text("trained to count circles")).to_be_visible()
         expect(page.get_by_text("None is running")).to_be_visible()
@@ -147,6 +155,7 @@ def test_a_classroom_plays_the_tour_and_cannot_upload_cancel_or_clear(page, cach
         for trial in (1, 2, 3):
             expect(page.get_by_text(f"{trial} of 20")).to_be_visible()
             expect(page.get_by_alt_text("Dots")).to_be_attached()
+            page.wait_for_timeout(700)  # Until the dots have flashed.
             button(page, "Left").click()
         expect(page.locator(".role-legend-label").get_by_text("You")).to_be_visible()
 

@@ -16,7 +16,7 @@ from numsense_core import (
 from numsense_core.counting import scenes, shelf, tables
 from numsense_core.counting.classifier import Classifier
 from numsense_core.counting.image_sets import ImageSet
-from numsense_core.counting.observers import EDGE, INK, Observers, features
+from numsense_core.counting.observers import EDGE, INK, PARTS, Observers, features
 from numsense_core.counting.published import published_accuracy
 from numsense_core.counting.recipe import Recipe
 from numsense_core.counting.styles import STYLES, Style
@@ -125,7 +125,27 @@ def test_tables_agree_with_one_another(classifier):
 def test_a_simulated_observers_weber_fraction_is_recovered():
     images = ImageSet("compare", (Style(),), 20_000, 64, 0, "check")
     felt = np.log2(images.counts) + np.random.default_rng(0).normal(0, 0.3, images.counts.shape)
-    assert tables.weber(images, felt.argmax(1)) == pytest.approx(0.3, abs=0.015)
+    assert tables.choice_fit(images, felt.argmax(1)).weber == pytest.approx(0.3, abs=0.015)
+
+
+@pytest.mark.parametrize("rightward", [1.0, 0.995, 0.5])
+def test_no_curve_is_fitted_over_answers_that_ignore_the_counts(rightward):
+    images = ImageSet("compare", (Style(),), 2800, 64, 0, "check")
+    answers = (np.random.default_rng(0).random(2800) < rightward).astype(int)
+    assert tables.by_ratio(images, answers)["fit"].isna().all()
+
+
+def test_the_fitted_curve_follows_an_observer_who_favours_one_side():
+    images = ImageSet("compare", (Style(),), 20_000, 64, 0, "check")
+    felt = np.log2(images.counts) + np.random.default_rng(0).normal([0, 2], 0.3, (20_000, 2))
+    curve = tables.by_ratio(images, felt.argmax(1))
+    assert (curve["fit"] - curve["accuracy"]).abs().max() < 0.05
+
+
+@pytest.mark.parametrize("shape", ["triangle", "irregular", "mixed", "square"])
+def test_every_shape_fits_at_the_playground_s_largest_size(shape):
+    images = ImageSet("count", (Style(shape=shape, scale=1.5),), 300, 64, 0, "test playground")
+    assert (seen(images)[:, PARTS] == images.counts[:, 0]).all()
 
 
 def test_a_classifier_can_be_studied_with_stimuli_at_its_own_size(classifier):

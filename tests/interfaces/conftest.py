@@ -1,45 +1,10 @@
-import io
-import shlex
-import sys
 from dataclasses import replace
 
-import pandas as pd
 import pytest
 
-from numsense_core.cli import main
 from numsense_core.counting import recipe, trial
 from numsense_core.networks import catalogue
 from numsense_core.networks.weights import Untrained
-
-
-class Shell:
-    """Runs `numsense` in this process, where the tiny network is known."""
-
-    def __init__(self, monkeypatch, capsys):
-        self.monkeypatch, self.capsys = monkeypatch, capsys
-
-    def __call__(self, line):
-        """What it printed. It must succeed."""
-        assert not (failure := self.exit_of(line)), f"{failure}\n{self.stderr}"
-        return self.stdout
-
-    def csv(self, line):
-        return pd.read_csv(io.StringIO(self(f"{line} --csv")))
-
-    def exit_of(self, line):
-        words = shlex.split(line.removeprefix("numsense "), comments=True)
-        self.monkeypatch.setattr(sys, "argv", ["numsense", *words])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        self.stdout, self.stderr = self.capsys.readouterr()
-        return stopped.value.code
-
-
-@pytest.fixture
-def numsense(monkeypatch, capsys, tmp_path):
-    (tmp_path / "work").mkdir()
-    monkeypatch.chdir(tmp_path / "work")
-    return Shell(monkeypatch, capsys)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import sys
 
+import pandas as pd
 import pytest
 import streamlit as st
 from streamlit.testing.v1 import AppTest
@@ -11,7 +12,7 @@ from numsense_core.dashboard import display, jobs
 from numsense_core.runtime.folders import SITE
 from numsense_core.runtime.store import store
 from numsense_core.stimuli.export import write_folder
-from numsense_core.studies import entries
+from numsense_core.studies import entries, study
 from numsense_core.studies.ratio_test import dissociability
 from numsense_core.warm import warm_jobs
 
@@ -48,10 +49,15 @@ def visit(monkeypatch, shared_cache, tiny_vgg16, short_experiments, ran):
     # Pages skip the check against Vega-Lite's schema.
     monkeypatch.setattr(display, "spec_of", lambda figure: figure.to_dict())
 
-    def open_page(page, quick=True, **settings):
+    def open_page(page, quick=True, from_url=False, **settings):
         app = AppTest.from_file(SITE / "app.py", default_timeout=120)
-        app.session_state["params"] = (QUICK if quick else {}) | settings
-        app.switch_page(f"pages/{page}.py").run()
+        app.switch_page(f"pages/{page}.py")
+        settings = (QUICK if quick else {}) | settings
+        if from_url:
+            app.query_params.update(settings)
+        else:
+            app.session_state["params"] = settings
+        app.run()
         assert not app.exception, app.exception[0].stack_trace
         return app
 
@@ -158,7 +164,9 @@ def test_a_classroom_hides_uploads_and_trains_no_alexnet(visit, monkeypatch, tmp
     monkeypatch.setenv("NUMSENSE_CLASSROOM", "1")
     assert "Stimuli: private" not in [link.label for link in visit("library").get("page_link")]
     assert "private" not in visit("stimuli").selectbox(key="stimulus set").options
-    assert "Uploads are hidden" in text_of(visit("stimuli", stimuli="own", set=own.set))
+    linked = visit("stimuli", stimuli="own", set=own.set)
+    assert "Uploads are hidden" in text_of(linked)
+    assert "Target" not in [box.label for box in linked.selectbox]
     assert visit("counting", learner="alexnet").main.button[0].disabled
 
 
@@ -185,6 +193,54 @@ def test_a_sweep_is_shown_without_computing(visit, ran, monkeypatch, cache):
     assert "of 1 studies" in shown
     assert "no stimulus set 'nonsense'" in shown
     assert not ran
+
+
+@pytest.mark.parametrize("damage", ["cut", "digit", "newer"])
+def test_a_sweep_that_cannot_be_read_is_named(visit, monkeypatch, cache, damage):
+    monkeypatch.setenv("NUMSENSE_CACHE", str(cache))
+    run_sweep(Sweep(settings=[("permutations", "99")]))
+    (path,) = cache.glob("kept/sweeps/*.json")
+    text = path.read_text()
+    changes = {"digit": ("1568", "1569"), "newer": ('"format": 1', '"format": 9'), "cut": ("}", "")}
+    path.write_text(text.replace(*changes[damage]))
+    for page in ("sweeps", "library"):
+        shown = text_of(visit(page))
+        assert (
+            f"{path.name} {'was saved by a newer' if damage == 'newer' else 'is damaged'}" in shown
+        )
+
+
+def test_a_set_too_large_for_every_layer_is_shown_and_studied_in_the_deepest(visit, monkeypatch):
+    monkeypatch.setattr(study, "MOST_RESPONSES", 125 * 7000)
+    assert "numerosity away" in text_of(visit("stimuli", layers="conv1"))
+    assert "holds the layers from conv2 on" in text_of(visit("number_sense"))
+    assert "Choose fewer or deeper layers" in text_of(visit("number_sense", layers="conv1"))
+
+
+def test_one_empty_label_hides_no_cue(visit, tmp_path):
+    write_folder(WholeNumbers(levels=2).draw(), tmp_path / "dots")
+    labels = pd.read_csv(tmp_path / "dots" / "labels.csv")[["file", "numerosity"]]
+    labels.assign(twice=2 * labels["numerosity"].mask(labels.index == 3)).to_csv(
+        tmp_path / "dots" / "labels.csv", index=False
+    )
+    own = import_stimuli(tmp_path / "dots")
+    assert "In this set, twice," in text_of(visit("stimuli", stimuli="own", set=own.set))
+
+
+def test_another_visitor_s_mix_starts_no_job_here(visit, ran, monkeypatch, cache):
+    monkeypatch.setenv("NUMSENSE_CACHE", str(cache))
+    visit("playground", play="What variety cures")
+    visit("playground", styles="circles,hollow")
+    ran.clear()
+    visit("playground", play="What variety cures")
+    assert not ran
+
+
+def test_the_sidebar_shows_a_setting_however_its_link_spells_it(visit):
+    app = visit("number_sense", from_url=True, shape="Triangles", relu="0", layers="CONV2;conv3")
+    shown = {each.label: each.value for each in (*app.sidebar.selectbox, *app.sidebar.multiselect)}
+    assert (shown["Shape"], shown["Read responses"]) == ("triangle", False)
+    assert shown["Layers"] == ["conv2", "conv3"]
 
 
 def test_nothing_waits_once_the_cache_is_warm(visit, ran):

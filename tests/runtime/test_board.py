@@ -67,7 +67,7 @@ def test_a_failed_job_keeps_its_cause_until_it_is_retried(board, cache):
     ticket = board.want(Toy(name="bad"), "ann")
     wait_for(lambda: not ticket.active)
     assert (board.want(ticket.job, "ann").state, ticket.error) == ("failed", "It was bad.")
-    board.forget(ticket.job)
+    board.revive(ticket.job)
     assert board.want(ticket.job, "ann").active
 
 

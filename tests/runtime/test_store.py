@@ -1,5 +1,7 @@
 import errno
 import pathlib
+import sqlite3
+from contextlib import closing
 
 import diskcache
 import numpy as np
@@ -7,7 +9,8 @@ import pytest
 
 from numsense_core.errors import InputError, StorageError
 from numsense_core.runtime import store as module
-from numsense_core.runtime.folders import kept_folder, writing
+from numsense_core.runtime.folders import results_folder
+from numsense_core.runtime.library import SETS, storing
 from numsense_core.runtime.store import Store, store
 
 ENTRY = {"values": np.arange(50_000.0)}
@@ -42,7 +45,7 @@ def test_a_corrupt_database_is_rebuilt(cache, already_open):
     first.put("key", ENTRY)
     if not already_open:
         first._cache.close()
-    for path in (cache / "results").glob("cache.db*"):
+    for path in results_folder().glob("cache.db*"):
         with path.open("r+b") as file:
             file.write(b"not a database" * 2000)
     second = first if already_open else Store(cache)
@@ -59,13 +62,13 @@ class Trap:
 
 
 def test_a_pickle_in_the_cache_is_never_run(cache, tmp_path):
-    diskcache.Cache(cache / "results").set("key", Trap(tmp_path / "ran"))
+    diskcache.Cache(results_folder()).set("key", Trap(tmp_path / "ran"))
     assert store().get("key") is None
     assert not (tmp_path / "ran").exists()
 
 
 def test_eviction_and_clearing_spare_what_users_made(cache, monkeypatch):
-    with writing(kept_folder() / "sets" / "mine") as draft:
+    with storing(mine := SETS.path(16 * "a")) as draft:
         draft.write_text("mine")
     monkeypatch.setattr(module, "SMALLEST_LIMIT", 0)
     store().set_limit(0.001)
@@ -78,7 +81,7 @@ def test_eviction_and_clearing_spare_what_users_made(cache, monkeypatch):
     assert "a" in store()
     store().clear()
     assert "a" not in store()
-    assert (kept_folder() / "sets" / "mine").read_text() == "mine"
+    assert mine.read_text() == "mine"
 
 
 def test_a_store_sees_that_another_process_cleared_it(cache):
@@ -94,12 +97,12 @@ def test_a_full_disk_is_explained_and_loses_nothing(monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     store().put("old", ENTRY)
-    with writing(path := kept_folder() / "sets" / "mine") as draft:
+    with storing(path := SETS.path(16 * "a")) as draft:
         draft.write_text("old")
     monkeypatch.setattr(diskcache.Disk, "_write", full)
     with pytest.raises(StorageError, match=r"No space left.*Free some disk space"):
         store().put("new", ENTRY)
-    with pytest.raises(StorageError), writing(path) as draft:
+    with pytest.raises(StorageError), storing(path) as draft:
         draft.write_text("half")
         full()
     assert store().get("old")
@@ -108,12 +111,43 @@ def test_a_full_disk_is_explained_and_loses_nothing(monkeypatch):
 
 def test_a_killed_writers_file_is_swept(cache):
     store().put("key", ENTRY)
-    (orphan := value_file(cache).with_name("orphan.val")).write_bytes(b"half")
+    (orphan := value_file(cache).with_name(28 * "0" + ".val")).write_bytes(b"half")
     store().tidy()
     assert not orphan.exists()
     assert store().get("key")
 
 
-def test_a_limit_too_small_for_a_study_is_refused():
-    with pytest.raises(InputError, match="1 GB or more"):
-        store().set_limit(0.1)
+@pytest.mark.parametrize("limit", [0.1, 99999999999, float("nan")])
+def test_a_limit_out_of_range_is_refused(limit):
+    with pytest.raises(InputError, match=r"1 GB or more.*at most 100,000 GB"):
+        store().set_limit(limit)
+
+
+def test_no_flipped_bit_in_a_header_or_the_directory_gives_other_numbers(cache):
+    store().put("key", ENTRY)
+    whole = value_file(cache).read_bytes()
+    for place in (*range(200), *range(-110, 0)):
+        damaged = bytearray(whole)
+        damaged[place] ^= 1
+        value_file(cache).write_bytes(damaged)
+        assert store().get("key") is None, place
+        store().put("key", ENTRY)
+
+
+def test_clearing_leaves_the_index_to_those_who_have_it_open(cache):
+    job, page = Store(cache), Store(cache)
+    job.put("old", ENTRY)
+    (index,) = cache.rglob("cache.db")
+    with closing(sqlite3.connect(index)) as connection:
+        page.clear()
+        job.put("new", ENTRY)
+        assert connection.execute("SELECT key FROM Cache").fetchall() == [("new",)]
+    assert page.get("new")
+
+
+def test_an_error_that_is_not_damage_wipes_nothing(monkeypatch):
+    store().put("key", ENTRY)
+    with monkeypatch.context() as patch, pytest.raises(StorageError):
+        patch.setattr(diskcache.Cache, "volume", lambda cache: cache._sql("SELECT nonsense"))
+        _ = store().size
+    assert store().get("key")

@@ -8,7 +8,7 @@ from statsmodels.formula.api import ols
 
 from numsense_core.stats import decoding
 from numsense_core.stats.anova import number_selective
-from numsense_core.stats.choice import choice_weights, weber_fraction
+from numsense_core.stats.choice import fit_choices
 from numsense_core.stats.tiles import ArrayTiles
 from numsense_core.stats.tuning import fit_gaussian
 from tests.reference import NUMBER, r_squared
@@ -54,12 +54,25 @@ def test_a_simulated_observers_weights_are_recovered_as_statsmodels_does():
     rng = np.random.default_rng(0)
     ratios = rng.normal(0, 0.5, (20_000, 3))
     right = rng.random(20_000) < ndtr(0.1 + ratios @ [1 / (np.sqrt(2) * 0.25), 0.4, 0])
-    weights = choice_weights(ratios, right)
-    np.testing.assert_allclose(
-        weights, sm.Probit(right, sm.add_constant(ratios)).fit(disp=0).params, atol=1e-3
-    )
-    assert weber_fraction(weights[1]) == pytest.approx(0.25, abs=0.01)
-    assert abs(choice_weights(ratios, rng.random(20_000) < 0.5)).max() < 0.05
+    fit, theirs = fit_choices(ratios, right), sm.Probit(right, sm.add_constant(ratios)).fit(disp=0)
+    np.testing.assert_allclose(fit.weights, theirs.params[1:], atol=1e-3)
+    np.testing.assert_allclose(fit.right, theirs.predict(), atol=1e-3)
+    assert fit.weber == pytest.approx(0.25, abs=0.01)
+
+
+def test_choices_that_ignore_the_target_seldom_get_a_weber_fraction():
+    rng = np.random.default_rng(0)
+    fits = [fit_choices(rng.normal(size=(200, 1)), rng.random(200) < 0.7) for _ in range(200)]
+    assert sum(np.isfinite(fit.weber) for fit in fits) <= 12
+    assert all(np.isnan(fit.weber_bound) for fit in fits)
+
+
+@pytest.mark.parametrize("trials", [20, 2000])
+def test_faultless_choices_give_the_bound_at_which_they_are_one_chance_in_twenty(trials):
+    ratios = np.resize([1.0, -1.0], (trials, 1))
+    fit = fit_choices(ratios, ratios[:, 0] > 0)
+    assert np.isnan([fit.weber, *fit.weights]).all()
+    assert ndtr(1 / (np.sqrt(2) * fit.weber_bound)) ** trials == pytest.approx(0.05, rel=0.01)
 
 
 def held_out(responses, target):

@@ -70,14 +70,15 @@ def test_every_colour_mode_reads_alike():
 def test_items_on_a_transparent_background_stay_visible(colours):
     image = dots(colours, "red").convert("RGBA")
     image.putalpha(Image.fromarray((np.asarray(image)[..., :3] != (255, 0, 0)).any(axis=2)))
-    assert find_items(images.decode(saved(image))).features()["count"] == len(colours)
+    backing = images.common_backing([saved(image)])
+    assert find_items(images.decode(saved(image), backing)).features()["count"] == len(colours)
 
 
 def test_fitting_keeps_the_corners_and_the_proportions():
     wide = np.zeros((200, 600, 3), np.uint8)
     for rows in (slice(2, 32), slice(-32, -2)):
         wide[rows, 2:32] = wide[rows, -32:-2] = 255
-    fitted = images.fit(wide, 224)
+    fitted = images.fit(wide, 224, 600)
     assert find_items(fitted).features()["count"] == 4
     assert (fitted[:112, :112, 0] > 127).any(0).sum() == (fitted[:112, :112, 0] > 127).any(1).sum()
 
@@ -226,8 +227,8 @@ def test_empty_labels_duplicates_and_unknown_columns_are_named(folder):
     labels.assign(size=labels["size"].mask(labels.index == 3)).to_csv(
         folder / "labels.csv", index=False
     )
-    with pytest.raises(InputError, match=r"size is empty for whole_0003\.png"):
+    with pytest.raises(InputError, match=r"whole_0003\.png has an empty label for size"):
         import_stimuli(folder, "numerosity", "size")
     (folder / "whole_0001.png").write_bytes((folder / "whole_0000.png").read_bytes())
-    with pytest.raises(InputError, match=r"whole_0000\.png and whole_0001\.png are duplicates"):
+    with pytest.raises(InputError, match=r"whole_0001\.png is a duplicate of whole_0000\.png"):
         import_stimuli(folder, "numerosity")

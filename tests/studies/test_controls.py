@@ -21,16 +21,15 @@ from numsense_core import (
     run_sweep,
     stability,
 )
-from numsense_core.controls import behaviour
-from numsense_core.controls.sweep import kept_sweeps
+from numsense_core.controls.comparison import compare
+from numsense_core.controls.kept_sweeps import earlier_run
 from numsense_core.networks.network import Network
 from numsense_core.runtime.store import store
 from tests.planted import InkRatio, Oracle
 from tests.reference import count_range
 
 
-def test_replication_is_perfect_on_the_same_images_and_matches_set_overlap_on_others(study):
-    assert (replication(study, study)["share"] == 1).all()
+def test_replication_matches_set_overlap(study):
     loose = Thresholds(target=0.05, confound=0.1)
     first, second = (
         set(run_study(s, loose).units("conv3", selective_only=True).index) for s in study.split()
@@ -75,7 +74,7 @@ def test_ablating_the_only_informative_units_destroys_the_readout(oracle):
 def test_a_simulated_observers_weber_fraction_is_recovered(study):
     study = study.restyled(repeats=4)
     target = np.log2(study.draw().labels["numerosity"].to_numpy())
-    found = behaviour.compare(
+    found = compare(
         study, target + np.random.default_rng(0).normal(0, 0.4, 500), np.arange(500) % 5
     )
     assert found.weber == pytest.approx(0.4, abs=0.04)
@@ -98,7 +97,7 @@ def test_a_sweep_reports_a_failed_cell_and_skips_what_is_cached(monkeypatch):
     assert table["proportion"].count() == 6
     monkeypatch.setattr(Network, "responses", None)
     assert run_sweep(sweep).equals(table)
-    np.testing.assert_allclose(kept_sweeps()[sweep]["proportion"], table["proportion"])
+    np.testing.assert_allclose(earlier_run(sweep).table["proportion"], table["proportion"])
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_table():

@@ -23,7 +23,7 @@ from numsense_core.charts.selectivity import proportions
 from numsense_core.counting import shelf
 from numsense_core.counting.classifier import load_classifier
 from numsense_core.exchange.pictures import as_png
-from numsense_core.exchange.units import write_units
+from numsense_core.exchange.units import save_units
 from numsense_core.networks.network import Network
 from numsense_core.runtime.store import store
 from numsense_core.stimuli.export import write_folder
@@ -105,7 +105,7 @@ def test_a_fraction_report_leads_with_the_ratio_test_and_qualifies_the_paper_s(s
 
 def test_units_and_charts_export(study, tmp_path):
     results = run_study(study)
-    write_units(results, tmp_path / "units.parquet")
+    save_units(results, tmp_path / "units.parquet")
     units = pd.read_parquet(tmp_path / "units.parquet")
     assert units.groupby("layer")["selective"].sum().tolist() == results.table["selective"].tolist()
     assert {"channel", "row", "column", "r2_numerosity", "r2_size", "r2_spacing"} < set(units)

@@ -3,28 +3,29 @@
 import hashlib
 import posixpath
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from numsense_core.errors import InputError
 from numsense_core.runtime.progress import Progress, silent
+from numsense_core.stimuli.own.columns import (
+    Problem,
+    feature_problems,
+    likely_target,
+    misplaced_labels,
+)
 from numsense_core.stimuli.own.files import IMAGES, TABLES, File
-from numsense_core.stimuli.own.images import decode
+from numsense_core.stimuli.own.images import common_backing, decode
 from numsense_core.stimuli.own.segment import find_items
 from numsense_core.stimuli.own.table import read_table
 
 BLANK = "is a blank frame. Remove or replace it"
 OTHER_IMAGES = (".gif", ".webp", ".heic", ".svg", ".eps", ".ppm", ".pgm", ".avif")
-
-
-@dataclass(frozen=True)
-class Problem:
-    file: str
-    cause: str
-
-    def __str__(self) -> str:
-        return f"{self.file} {self.cause}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,23 @@ class Audit:
     #: A digest of each image's pixels.
     pixels: dict[str, str]
     problems: tuple[Problem, ...]
+    #: The colour behind whatever is transparent.
+    backing: str
+
+    @property
+    def likely_target(self) -> str:
+        return likely_target(self.table, self.labelled)
+
+    def image(self, name: str) -> np.ndarray:
+        return decode(self.images[name].read(), self.backing)
+
+    def for_features(self, target: str, confounds: Sequence[str]) -> Self:
+        """With the further problems that a study of these columns would meet."""
+        if (table := self.usable()).empty:
+            return self
+        pixels = [self.pixels[name] for name in table["file"]]
+        further = feature_problems(table, pixels, target, confounds)
+        return replace(self, problems=(*self.problems, *further))
 
     def usable(self) -> pd.DataFrame:
         """The rows of the images that have no problem."""
@@ -69,11 +87,12 @@ def audit(files: list[File], table: File | None = None, progress: Progress = sil
     names = Counter(file.name for file in pictures)
     problems += [Problem(n, "was given twice. Rename one") for n in names if names[n] > 1]
 
+    backing = common_backing(_readable(pictures))
     images, pixels, rows = {}, {}, {}
     for number, file in enumerate(pictures):
         progress("Measuring the images", number / len(pictures))
         try:
-            image = decode(file.read())
+            image = decode(file.read(), backing)
         except (InputError, OSError) as error:
             problems.append(Problem(file.name, str(error).rstrip(".")))
             continue
@@ -88,12 +107,19 @@ def audit(files: list[File], table: File | None = None, progress: Progress = sil
     measured.insert(0, "file", list(rows))
 
     if labels is None or table is None:
-        return Audit(images, measured, (), pixels, tuple(problems))
+        return Audit(images, measured, (), pixels, tuple(problems), backing)
     labels, unmatched = _match(labels, list(names), table.name)
     given = tuple(labels.columns[1:])
     renamed = measured.rename(columns={name: f"measured_{name}" for name in given})
     joined = labels.merge(renamed.loc[:, ~renamed.columns.isin(given)], on="file", how="right")
-    return Audit(images, joined, given, pixels, (*problems, *unmatched))
+    problems += [*unmatched, *misplaced_labels(joined)]
+    return Audit(images, joined, given, pixels, tuple(problems), backing)
+
+
+def _readable(files: list[File]) -> Iterator[bytes]:
+    for file in files:
+        with suppress(InputError, OSError):  # Measuring names the problem.
+            yield file.read()
 
 
 def _match(

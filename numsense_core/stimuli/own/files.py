@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from bs4 import UnicodeDammit
+
 from numsense_core.errors import InputError
 from numsense_core.stimuli.design import MOST_STIMULI
 
@@ -40,7 +42,13 @@ class File:
         return cls(tidy_name(name or path.name), path.stat().st_size, path.read_bytes)
 
 
+def as_unicode(content: bytes) -> str:
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
 def tidy_name(name: str) -> str:
+    """A name as text, also where the file system holds it in an older encoding."""
+    name = as_unicode(name.encode(errors="surrogateescape")) if name else ""
     parts = unicodedata.normalize("NFC", name.strip()).replace("\\", "/").split("/")
     return "/".join(part for part in parts if part not in ("", "."))
 

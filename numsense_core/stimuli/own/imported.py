@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,9 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from numsense_core.errors import InputError
 from numsense_core.spec import digest
 from numsense_core.stimuli.design import SIDE, Design, Roles, StimulusSet
-from numsense_core.stimuli.own.images import decode, fit
+from numsense_core.stimuli.own.columns import feature_problems
 from numsense_core.stimuli.own.library import KeptSet, kept_set
-from numsense_core.text import column_name
+from numsense_core.text import column_name, counted, problem_lines
 
 
 def _columns(names: object) -> object:
@@ -39,6 +39,11 @@ class Imported(Design):
         Literal["", "first", "second"], Field(description="Use every other image of each kind")
     ] = ""
 
+    @classmethod
+    def as_kept(cls, kept: KeptSet) -> Self:
+        """With the target and the confounds that were chosen for it."""
+        return cls(set=kept.id, target=kept.target, confounds=kept.confounds)
+
     @property
     def kept(self) -> KeptSet:
         return kept_set(self.set)
@@ -60,6 +65,14 @@ class Imported(Design):
     def split(self) -> tuple[Design, Design]:
         return self.replace(half="first"), self.replace(half="second")
 
+    def apart_from(self, other: Design) -> Self:
+        if isinstance(other, Imported) and (shared := self.draw().pixels & other.draw().pixels):
+            raise InputError(
+                f"Both sets hold {counted(len(shared), 'identical image')}, so one is no test of "
+                "the other. Give a set of other images."
+            )
+        return self
+
 
 @dataclass(eq=False)
 class ImportedSet(StimulusSet):
@@ -71,36 +84,26 @@ class ImportedSet(StimulusSet):
     side: int
 
     def __getitem__(self, index: int) -> np.ndarray:
-        return fit(self.original(index), self.side)
+        return self.kept.image(self.rows[index], self.side)
 
-    def original(self, index: int) -> np.ndarray:
-        return decode(self.kept.content(self.rows[index]))
+    @property
+    def pixels(self) -> set[str]:
+        """A digest of each image."""
+        return {self.kept.pixels[row] for row in self.rows}
 
     @cached_property
     def fingerprint(self) -> str:
-        pixels = [self.kept.pixels[row] for row in self.rows]
-        return digest(
-            pixels, self.side, self.labels[list(self.roles.features)].to_csv(), self.roles
-        )
+        # Every image of the kept set counts, since together they set the scale and the backing.
+        labels = self.labels[list(self.roles.features)].to_csv()
+        return digest(self.kept.pixels, self.rows.tolist(), self.side, labels, self.roles)
 
 
 @lru_cache(maxsize=16)
 def _draw(design: Imported, kept: KeptSet, side: int) -> ImportedSet:
     table, features = kept.table, [design.target, *design.confounds]
-    if design.target in design.confounds:
-        raise InputError(f"{design.target} is the target, so it cannot be a confound too.")
-    for name in features:
-        if name not in table.columns[1:]:
-            raise InputError(f"There is no column '{name}'. Use {', '.join(table.columns[1:])}.")
-        if (empty := table["file"][table[name].isna()]).size:
-            names = ", ".join(empty[:10]) + (" and others" if len(empty) > 10 else "")
-            raise InputError(f"The label {name} is empty for {names}. Fill it in.")
-    for _, copies in table.groupby(list(kept.pixels)):
-        if len(copies) > 1 and copies[design.target].nunique() == 1:
-            raise InputError(
-                f"{' and '.join(copies['file'][:4])} are duplicates of one image, which would "
-                "count as independent evidence. Keep one."
-            )
+    if problems := feature_problems(table, kept.pixels, design.target, design.confounds):
+        cure = "Choose other columns, or import the set again without these files."
+        raise InputError("\n".join([*problem_lines(problems, 5), cure]))
     rows = np.arange(len(table))
     if design.half:
         rows = np.sort(

@@ -1,21 +1,27 @@
 """Imported sets on disk: one zip each, holding the original image files and ``set.json``."""
 
 import json
-import re
 import zipfile
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
-from numsense_core.errors import InputError
-from numsense_core.runtime.folders import kept_folder, writing
+from numsense_core.errors import InputError, NewerFormat
+from numsense_core.runtime.library import SETS, require_format, storing
 from numsense_core.spec import digest
-from numsense_core.stimuli.own.files import File
+from numsense_core.stimuli.own.columns import likely_target
+from numsense_core.stimuli.own.images import common_backing, decode, fit, longest_side
+
+if TYPE_CHECKING:
+    from numsense_core.stimuli.own.audit import Audit
 
 FORMAT = 1
+UNNAMED = "My stimuli"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,70 +33,103 @@ class KeptSet:
     labelled: tuple[str, ...]
     #: A digest of each image's pixels.
     pixels: tuple[str, ...]
+    #: The columns that were chosen for it.
+    target: str
+    confounds: tuple[str, ...]
+    #: The colour behind transparency and the longest side, unless version 0.1.0 kept the set.
+    stated_framing: Sequence[Any] | None
 
     @property
     def id(self) -> str:
         return self.path.stem
 
-    def content(self, index: int) -> bytes:
-        try:
-            with zipfile.ZipFile(self.path) as archive:
-                return archive.read(f"images/{index}")
-        except (OSError, KeyError, zipfile.BadZipFile) as error:
-            raise InputError(f"The set '{self.title}' is damaged. Import it again.") from error
+    def image(self, row: int, side: int) -> np.ndarray:
+        """As a network sees it: on the backing, and at the scale, that the whole set shares."""
+        backing, extent = self._framing
+        with SETS.reading(self.path), zipfile.ZipFile(self.path) as archive:
+            content = archive.read(f"images/{row}")
+        return fit(decode(content, backing), side, extent)
+
+    @cached_property
+    def _framing(self) -> Sequence[Any]:
+        if self.stated_framing:
+            return self.stated_framing
+        with SETS.reading(self.path), zipfile.ZipFile(self.path) as archive:
+            names = [f"images/{row}" for row in range(len(self.table))]
+            extent = max(longest_side(archive.read(name)) for name in names)
+            return common_backing(map(archive.read, names)), extent
 
 
-def set_path(set_id: str) -> Path:
-    if not re.fullmatch(r"[0-9a-f]{16}", set_id):
-        raise InputError(f"'{set_id}' is not the id of an imported set. Import the set first.")
-    return kept_folder() / "sets" / f"{set_id}.zip"
+def path_for(checked: "Audit") -> Path:
+    """The same images and labels always get the same id."""
+    return SETS.path(digest(*_contents(checked).values())[:16])
 
 
-def keep(
-    title: str,
-    table: pd.DataFrame,
-    labelled: tuple[str, ...],
-    images: dict[str, File],
-    pixels: dict[str, str],
-) -> KeptSet:
-    """Store the table's images. The same images and labels always get the same id."""
-    about = {
-        "format": FORMAT,
-        "title": title,
-        "table": {name: table[name].tolist() for name in table},
-        "labelled": labelled,
-        "pixels": [pixels[name] for name in table["file"]],
-    }
-    path = set_path(digest(about["table"], about["pixels"])[:16])
-    with writing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+def keep(title: str, checked: "Audit", target: str, confounds: Sequence[str]) -> None:
+    """Store the images that have no problem."""
+    files = [checked.images[name] for name in checked.usable()["file"]]
+    with storing(path_for(checked)) as draft, zipfile.ZipFile(draft, "w") as archive:
+        extent = 0
+        for index, file in enumerate(files):
+            archive.writestr(f"images/{index}", content := file.read())
+            extent = max(extent, longest_side(content))
+        about = _contents(checked) | {
+            "format": FORMAT,
+            "title": title,
+            "labelled": checked.labelled,
+            "target": target,
+            "confounds": confounds,
+            "framing": (checked.backing, extent),
+        }
         archive.writestr("set.json", json.dumps(about))
-        for index, name in enumerate(table["file"]):
-            archive.writestr(f"images/{index}", images[name].read())
-    return kept_set(path.stem)
+
+
+def _contents(checked: "Audit") -> dict[str, Any]:
+    table = checked.usable()
+    return {
+        "table": {name: table[name].tolist() for name in table},
+        "pixels": [checked.pixels[name] for name in table["file"]],
+    }
+
+
+def earlier_copy(path: Path) -> KeptSet | None:
+    """The set that keeping would replace, unless there is none or it is damaged."""
+    try:
+        return read_set(path) if path.exists() else None
+    except NewerFormat:
+        raise
+    except InputError:
+        return None
 
 
 def kept_set(set_id: str) -> KeptSet:
-    if not (path := set_path(set_id)).is_file():
+    if not (path := SETS.path(set_id)).is_file():
         raise InputError("That stimulus set is not on this machine. Import it first.")
-    return _read(path, path.stat().st_mtime_ns)
+    return read_set(path)
 
 
 def kept_sets() -> list[KeptSet]:
-    sets = []
-    for path in (kept_folder() / "sets").glob("*.zip"):
-        with suppress(InputError):
-            sets.append(kept_set(path.stem))
-    return sorted(sets, key=lambda kept: kept.title)
+    return sorted(SETS.readable(read_set), key=lambda kept: kept.title)
+
+
+def read_set(path: Path) -> KeptSet:
+    with SETS.reading(path):
+        return _read(path, path.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=32)
 def _read(path: Path, modified: int) -> KeptSet:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            about = json.loads(archive.read("set.json"))
-        if about["format"] <= FORMAT:
-            table = pd.DataFrame(about["table"])
-            return KeptSet(path, about["title"], table, (*about["labelled"],), (*about["pixels"],))
-    except (OSError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
-        raise InputError(f"The set {path.name} is damaged. Import it again.") from error
-    raise InputError(f"The set {path.name} was imported by a newer numsense. Upgrade to open it.")
+    with zipfile.ZipFile(path) as archive:
+        about = json.loads(archive.read("set.json"))
+    require_format(path, about["format"], FORMAT)
+    table, labelled = pd.DataFrame(about["table"]), tuple(about["labelled"])
+    return KeptSet(
+        path,
+        about["title"].strip() or UNNAMED,
+        table,
+        labelled,
+        tuple(about["pixels"]),
+        about.get("target") or likely_target(table, labelled),
+        tuple(about.get("confounds", ())),
+        about.get("framing"),
+    )

@@ -5,13 +5,14 @@ import io
 from collections import Counter
 
 import pandas as pd
-from bs4 import UnicodeDammit
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from numsense_core.errors import InputError
-from numsense_core.stimuli.own.files import IMAGES, MOST_FILES, File, tidy_name
-from numsense_core.text import column_name
+from numsense_core.stimuli.own.files import IMAGES, MOST_FILES, File, as_unicode, tidy_name
+from numsense_core.text import column_name, listing
 
 MOST_TABLE_BYTES = 20 * 10**6
+WORKBOOKS = (".xlsx", ".xls", ".ods")
 FILE_COLUMNS = ("file", "filename", "file_name", "image", "image_name", "image_file", "path")
 EMPTY = ("", "na", "n/a", "nan", "null", "none", "#n/a", "-")
 
@@ -19,18 +20,16 @@ _PLAIN_NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 #: A mark before exactly three digits may be a decimal mark or a thousands mark.
 _EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
+Rows = list[list[str]]
+#: A header, and the rows under it.
+Reading = tuple[list[str], Rows]
+
 
 def read_table(file: File) -> pd.DataFrame:
     """The column ``file`` and then the labels: numbers where a whole column is, NaN where empty."""
     if file.size > MOST_TABLE_BYTES:
         raise InputError(f"{file.name} is over 20 MB. Keep only the labels in it.")
-    readings = [found for rows in _readings(file) if (found := _under_header(rows))]
-    if not readings:
-        raise InputError(
-            f"{file.name} has no column of image names. Start it with a header row such as "
-            "'file,numerosity,size'."
-        )
-    header, body = max(readings, key=lambda reading: sum(map(bool, reading[0])))
+    header, body = _best_reading(file)
     if len(body) > MOST_FILES:
         raise InputError(f"{file.name} has over {MOST_FILES:,} rows. Keep one for each image.")
     if twice := [name for name, count in Counter(header).items() if name and count > 1]:
@@ -49,23 +48,44 @@ def read_table(file: File) -> pd.DataFrame:
     return pd.DataFrame({"file": cells["file"].map(tidy_name), **parsed})
 
 
-def _readings(file: File) -> list[list[list[str]]]:
-    """The file's rows, for each sheet or each possible separator."""
-    content = file.read()
+def _best_reading(file: File) -> Reading:
+    is_workbook = file.suffix in WORKBOOKS
     try:
-        if file.suffix in (".xlsx", ".xls", ".ods"):
-            book = pd.read_excel(
-                io.BytesIO(content), None, header=None, dtype=str, engine="calamine"
-            )
-            return [sheet.fillna("").to_numpy().tolist() for sheet in book.values()]
-        text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-        lines = (text or "").splitlines(keepends=True)
-        return [list(csv.reader(lines, delimiter=d, skipinitialspace=True)) for d in ",;\t|"]
+        raw = (_visible_sheets if is_workbook else _separated)(file.read())
     except Exception as error:  # Each spreadsheet format fails in its own way.
         raise InputError(f"{file.name} cannot be read as a table. Save it as CSV.") from error
+    readings = {name: found for name, rows in raw.items() if (found := _under_header(rows))}
+    if not readings:
+        raise InputError(
+            f"{file.name} has no column of image names{' on a visible sheet' * is_workbook}. "
+            "Start it with a header row such as 'file,numerosity,size'."
+        )
+    if not is_workbook:
+        return max(readings.values(), key=lambda reading: sum(map(bool, reading[0])))
+    named = [reading for name, reading in readings.items() if column_name(name) == "labels"]
+    first, *others = named or readings.values()
+    if any(other != first for other in others):
+        raise InputError(
+            f"In {file.name}, the sheets {listing(list(readings))} each hold labels. Call the "
+            "right one 'labels', or hide the others."
+        )
+    return first
 
 
-def _under_header(raw: list[list[str]]) -> tuple[list[str], list[list[str]]] | None:
+def _visible_sheets(content: bytes) -> dict[str, Rows]:
+    sheets = CalamineWorkbook.from_filelike(io.BytesIO(content)).sheets_metadata
+    shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    book = pd.read_excel(io.BytesIO(content), shown, header=None, dtype=str, engine="calamine")
+    return {name: sheet.fillna("").to_numpy().tolist() for name, sheet in book.items()}
+
+
+def _separated(content: bytes) -> dict[str, Rows]:
+    """The rows that each possible separator gives."""
+    lines = as_unicode(content).splitlines(keepends=True)
+    return {d: list(csv.reader(lines, delimiter=d, skipinitialspace=True)) for d in ",;\t|"}
+
+
+def _under_header(raw: Rows) -> Reading | None:
     """The header, with the column of image names called ``file``, and the rows below it."""
     rows = [row for cells in raw if any(row := [cell.strip() for cell in cells])]
     for number, row in enumerate(rows[:50]):

@@ -1,0 +1,84 @@
+"""Sweeps' tables in the library: one JSON file each."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from numsense_core.controls.sweep_plan import KEYS, Sweep
+from numsense_core.errors import InputError, NewerFormat
+from numsense_core.runtime.library import SWEEPS, require_format, storing
+from numsense_core.spec import digest
+from numsense_core.stimuli.catalogue import Imported
+from numsense_core.studies.entries import METHOD
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class KeptSweep:
+    sweep: Sweep
+    table: pd.DataFrame
+    #: The version of the methods that gave its oldest rows.
+    method: int
+
+    @property
+    def id(self) -> str:
+        return _path(self.sweep).stem
+
+    @property
+    def outdated(self) -> bool:
+        """Whether it may hold a p from a test that has been replaced."""
+        return self.method == 1 and Imported.name in self.sweep.stimuli
+
+
+def read_sweep(path: Path) -> KeptSweep:
+    with SWEEPS.reading(path):
+        kept = json.loads(path.read_text("utf-8"))
+        require_format(path, kept["format"], FORMAT)
+        # Version 0.1.0 stated neither its method nor a checksum.
+        if kept.keys() != {"format", "sweep", "table"} and kept.pop("checksum") != digest(kept):
+            raise ValueError("The contents do not match their checksum.")
+        table = pd.DataFrame(**kept["table"])
+        table = table.astype(dict.fromkeys(table.loc[:, "proportion":"p_adjusted"], float))
+        return KeptSweep(Sweep(**kept["sweep"]), table, kept.get("method", 1))
+
+
+def earlier_run(sweep: Sweep) -> KeptSweep | None:
+    """What keeping this sweep would replace, unless there is nothing or it is damaged."""
+    try:
+        return read_sweep(_path(sweep))
+    except NewerFormat:
+        raise
+    except InputError:
+        return None
+
+
+def keep(sweep: Sweep, table: pd.DataFrame, earlier: KeptSweep | None) -> None:
+    """Store the table so far. A cell keeps its earlier numbers until it has new ones."""
+    method = METHOD
+    if earlier and not (old := _without(_finished(earlier.table), _finished(table))).empty:
+        table, method = pd.concat([_without(table, old), old]), earlier.method
+    rows = json.loads(table.to_json(orient="split", index=False, double_precision=15))
+    kept = {
+        "format": FORMAT,
+        "method": method,
+        "sweep": sweep.model_dump(mode="json"),
+        "table": rows,
+    }
+    with storing(_path(sweep)) as draft:
+        draft.write_text(json.dumps(kept | {"checksum": digest(kept)}), "utf-8")
+
+
+def _path(sweep: Sweep) -> Path:
+    return SWEEPS.path(digest(sweep)[:16])
+
+
+def _finished(table: pd.DataFrame) -> pd.DataFrame:
+    return table.dropna(subset="proportion")
+
+
+def _without(table: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
+    """The table's rows for cells that the other lacks."""
+    return table[~table.set_index(KEYS).index.isin(other.set_index(KEYS).index)]

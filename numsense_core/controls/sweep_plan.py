@@ -1,0 +1,52 @@
+"""The settings of a sweep: networks × stimulus sets × seeds."""
+
+from itertools import product
+from typing import Annotated
+
+from pydantic import Field
+
+from numsense_core.spec import Listed, Ranged, Seed, Spec, command_line
+from numsense_core.stats.thresholds import Thresholds
+from numsense_core.studies.study import Study
+from numsense_core.text import counted
+
+KEYS = ["network", "stimuli", "seed"]
+Cell = tuple[str, str, int]
+
+
+class Sweep(Spec):
+    networks: Annotated[tuple[str, ...], Listed, Field(min_length=1)] = ("vgg16",)
+    stimuli: Annotated[tuple[str, ...], Listed, Field(min_length=1)] = ("whole",)
+    seeds: Annotated[tuple[Seed, ...], Ranged, Field(min_length=1)] = (0,)
+    #: Settings of the studies and their stimuli, as name and text.
+    settings: tuple[tuple[str, str], ...] = ()
+    thresholds: Thresholds = Thresholds()
+
+    @property
+    def cells(self) -> list[Cell]:
+        return list(dict.fromkeys(product(self.networks, self.stimuli, self.seeds)))
+
+    @property
+    def label(self) -> str:
+        axes = (
+            self.networks,
+            self.stimuli,
+            [counted(len(self.seeds), "seed")],
+            [" ".join(s) for s in self.settings],
+        )
+        return " × ".join(", ".join(axis) for axis in axes if axis)
+
+    @property
+    def command(self) -> str:
+        options = {"networks": self.networks, "stimuli": self.stimuli, "seeds": self.seeds}
+        limits = {
+            "threshold": self.thresholds.target,
+            "confound_threshold": self.thresholds.confound,
+        }
+        return command_line(["sweep"], {**options, **dict(self.settings), **limits})
+
+    def study(self, cell: Cell) -> Study:
+        network, stimuli, seed = cell
+        return Study.from_settings(
+            stimuli, {**dict(self.settings), "network": network, "seed": seed}
+        )

@@ -1,0 +1,101 @@
+"""The library: what users made, one file each. Nothing here is ever evicted or cleared."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from numsense_core.errors import InputError, NewerFormat
+from numsense_core.runtime.folders import (
+    explaining_library_errors,
+    former_library_roots,
+    library_root,
+)
+from numsense_core.runtime.upgrading import move_library
+from numsense_core.runtime.writing import drafting, remove_abandoned_drafts
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Section:
+    """One kind of file in the library. A file that is named otherwise is not numsense's."""
+
+    noun: str
+    folder: str
+    suffix: str
+    ids: str = "[0-9a-f]{16}"
+
+    def path(self, item: str) -> Path:
+        if not re.fullmatch(self.ids, item):
+            raise InputError(f"'{item}' is not the id of a {self.noun}. The Library lists them.")
+        return _root() / self.folder / (item + self.suffix)
+
+    def files(self, root: Path | None = None) -> list[Path]:
+        found = ((root or _root()) / self.folder).glob(f"*{self.suffix}")
+        return sorted(path for path in found if re.fullmatch(self.ids, path.stem))
+
+    def read_all(self, read: Callable[[Path], T]) -> dict[Path, T | InputError]:
+        """Each file's contents, or the reason why it cannot be read."""
+        found: dict[Path, T | InputError] = {}
+        for path in self.files():
+            try:
+                found[path] = read(path)
+            except InputError as error:
+                found[path] = error
+        return found
+
+    def readable(self, read: Callable[[Path], T]) -> list[T]:
+        return [item for item in self.read_all(read).values() if not isinstance(item, InputError)]
+
+    @contextmanager
+    def reading(self, path: Path) -> Iterator[None]:
+        """Turn any failure to read the file into a message."""
+        try:
+            yield
+        except (NewerFormat, MemoryError):
+            raise
+        except Exception as error:  # Damage can surface in the zip, JSON or array reader.
+            raise InputError(
+                f"{path.name} is damaged, or is not a {self.noun} from numsense. Copy it again "
+                "or make it anew, and if it is in the Library, delete it there first."
+            ) from error
+
+
+def require_format(path: Path, found: int, known: int) -> None:
+    if found > known:
+        raise NewerFormat(f"{path.name} was saved by a newer numsense. Upgrade to open it.")
+
+
+CLASSIFIER_NAMES = "[a-z]+-[a-z]+-[0-9a-f]{8}"
+SETS = Section("stimulus set", "sets", ".zip")
+STUDIES = Section("saved study", "studies", ".numsense")
+SWEEPS = Section("sweep", "sweeps", ".json")
+CLASSIFIERS = Section("classifier", "classifiers", ".safetensors", CLASSIFIER_NAMES)
+CHECKPOINTS = Section("training checkpoint", "classifiers", ".checkpoint", CLASSIFIER_NAMES)
+SECTIONS = (SETS, STUDIES, SWEEPS, CLASSIFIERS, CHECKPOINTS)
+
+
+@contextmanager
+def storing(path: Path, *errors: type[Exception]) -> Iterator[Path]:
+    """A draft that becomes this file of the library."""
+    with explaining_library_errors(*errors):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        remove_abandoned_drafts(path.parent)
+        with drafting(path) as draft:
+            yield draft
+
+
+def _root() -> Path:
+    return _ready(library_root(), former_library_roots())
+
+
+@cache
+def _ready(root: Path, former_roots: tuple[Path, ...]) -> Path:
+    for former in former_roots:
+        if files := [path for section in SECTIONS for path in section.files(former)]:
+            move_library(files, root)
+    return root

@@ -1,0 +1,123 @@
+"""What the columns of an imported set's table are likely to mean, and whether they can be used."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from numsense_core.errors import InputError
+from numsense_core.text import counted, first_few
+
+#: Names of labels that say how many items an image shows.
+_COUNTS = r"(n|num|number|numerosity|count)(_?(of_)?(dots|items))?|dots|items|(dot|item)_count"
+#: Names of labels that describe how an image looks. Others, such as a trial, are no confound.
+_CUES = r"(.*_)?(size|spacing|area|field|hull|density|perimeter|radius|diameter)(_.*)?"
+#: What a spreadsheet makes of 1/2: a date, as Excel stores it or as it shows it in a CSV file.
+_DATES = (
+    r"\d{4}-\d\d-\d\d( 00:00:00)?|\d{1,2}[-/.]\d{1,2}[-/.](\d\d){1,2}"
+    r"|\d{1,2}[-. ]+{month}(-\d+)?|{month}[- ]\d{1,2}"
+).replace("{month}", r"(jan|feb|m[aäá]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])\.?")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why a file cannot be used, and the cure."""
+
+    file: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.file} {self.cause}."
+
+
+def likely_target(table: pd.DataFrame, labelled: Sequence[str]) -> str:
+    names = ("numerosity", "value", "number", "n", "count", *labelled)
+    return next((name for name in names if name in table), "count")
+
+
+def likely_confounds(labelled: Sequence[str], target: str) -> list[str]:
+    return [name for name in labelled if name != target and re.fullmatch(_CUES, name)][:2]
+
+
+def feature_problems(
+    table: pd.DataFrame, pixels: Sequence[str], target: str, confounds: Sequence[str]
+) -> list[Problem]:
+    """The images that cannot be studied with these columns. Unusable columns raise instead.
+
+    ``pixels`` holds a digest of each row's image.
+    """
+    if target in confounds:
+        raise InputError(f"{target} is the target, so it cannot be a confound too.")
+    features = [target, *confounds]
+    for name in features:
+        _require_usable(table, name)
+    problems = [
+        Problem(file, f"has an empty label for {name}. Fill it in")
+        for name in features
+        for file in table["file"][table[name].isna()]
+    ]
+    rows = table.assign(**{" pixels": pixels}).dropna(subset=features)
+    originals = rows.groupby([" pixels", target])["file"].transform("first")
+    return problems + [
+        Problem(file, f"is a duplicate of {first}, and would count as new evidence. Keep one")
+        for file, first in zip(rows["file"], originals, strict=True)
+        if file != first
+    ]
+
+
+def _require_usable(table: pd.DataFrame, name: str) -> None:
+    if name not in table.columns[1:]:
+        raise InputError(f"There is no column '{name}'. Use {', '.join(table.columns[1:])}.")
+    cells = table[name].dropna().astype(str)
+    if (dates := cells[cells.str.fullmatch(_DATES, case=False)]).size:
+        raise InputError(
+            f"The column {name} holds the date '{dates.iloc[0]}', which is what a spreadsheet "
+            "makes of a fraction such as 1/2. Type fractions as decimals, or format the column as "
+            "text first. To use dates as levels, give them names such as 'day 1'."
+        )
+
+
+def miscounted(table: pd.DataFrame) -> pd.DataFrame:
+    """The file, label and count of each image that shows another number than its label says."""
+    counts = "measured_count" if "measured_count" in table else "count"
+    numbers = table.select_dtypes("number")
+    labels = [name for name in numbers if name != counts and re.fullmatch(_COUNTS, name)]
+    if counts not in numbers or not labels:
+        return pd.DataFrame(columns=["file", "label", "count"])
+    label = max(labels, key=lambda name: (table[name] == table[counts]).sum())
+    rows = pd.DataFrame({"file": table["file"], "label": table[label], "count": table[counts]})
+    return rows[rows["label"] != rows["count"]].dropna()
+
+
+def misplaced_labels(table: pd.DataFrame) -> list[Problem]:
+    """Labels that are the right numbers in the wrong rows, as a slip in a spreadsheet leaves them.
+
+    Items that touch, or a frame, make counts err in one direction, and are not the labels' fault.
+    """
+    rows = miscounted(table)
+    errors = rows["count"] - rows["label"]
+    tallies = pd.concat([rows[name].value_counts() for name in ("label", "count")], axis=1)
+    shared = tallies.fillna(0).min(axis=1).sum()
+    if shared < 0.8 * len(rows) or abs(errors.sum()) > errors.abs().sum() / 2:
+        return []
+    return [
+        Problem(
+            file,
+            f"is labelled {label:g} but shows {counted(int(count), 'item')}, as other rows are "
+            "labelled. Put each label in its own file's row",
+        )
+        for file, label, count in rows.itertuples(index=False)
+    ]
+
+
+def count_warning(table: pd.DataFrame) -> str:
+    """Names the images whose labels and counts disagree; empty if there are none."""
+    if (rows := miscounted(table)).empty:
+        return ""
+    named = [f"{file} ({a:g} against {b:g})" for file, a, b in rows.itertuples(index=False)]
+    return (
+        f"In {len(rows):,} of {len(table):,} images, the label differs from the number of items "
+        f"found: {first_few(named)}. The labels are used as given, so check them. If the counts "
+        "are at fault, the other measurements are too."
+    )
