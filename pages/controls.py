@@ -20,7 +20,7 @@ view = state.view("check", ["Other networks", "Replication", "Stability"])
 if view == "Other networks":
     titles = {name: title for name, title in model_titles().items() if name != study.network}
     names = state.choices("Compare with", "networks", titles, [twin_of(study.network)])
-    studies = [study, *(study.with_network(name) for name in names)]
+    studies = [study, *(study.with_network(name).within_limit() for name in names)]
     for each in studies:
         each.check()
     if jobs.follow_when_asked(

@@ -49,7 +49,9 @@ for column, name, current in zip(
             fraction_views.headline(shown.setdefault(name, results))
 
 if shown:
-    view, any_study = state.view("view", VIEWS), next(iter(shown.values())).study
+    view = state.view("view", VIEWS)
+    # A format with many images has only the deepest layers, which the others have too.
+    any_study = min(shown.values(), key=lambda results: len(results.layers)).study
     layer = sidebar.layer_control(any_study) if view in VIEWS[3:5] else ""
     top = max(results.table["proportion"].max() for results in shown.values())
     ratio_settings = fraction_views.ratio_settings(any_study) if view == "Ratio test" else None

@@ -105,6 +105,7 @@ def _roles() -> None:
     columns = {name: words(name) for name in kept.table.columns[1:]}
     target = state.choice("Target", "target", columns, "numerosity")
     others = {name: title for name, title in columns.items() if name != target}
-    state.choices(
-        "Confounds", "confounds", others, [], help="Features that a selective unit must ignore."
-    )
+    why = "Features that a selective unit must ignore."
+    confounds = state.choices("Confounds", "confounds", others, [], help=why)
+    if target in state.params().get("confounds", "").split(","):  # It has just been chosen.
+        state.update(confounds=confounds or None)

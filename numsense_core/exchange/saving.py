@@ -3,8 +3,10 @@
 import hashlib
 import io
 import json
+import os
 import shutil
 import zipfile
+from contextlib import ExitStack
 from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -51,15 +53,18 @@ def versions(study: Study) -> dict[str, str]:
         return {name: version(name) for name in LIBRARIES[1:]}
 
 
-def save_study(results: Results, destination: str | Path) -> None:
+def save_study(results: Results, destination: str | Path | BinaryIO) -> None:
     """Write the study for ``open_file``. Only an earlier saved study is ever replaced.
 
     Whatever has left the cache since the study ran is computed again.
     """
-    with STUDY_FILE.writing(Path(destination)) as draft, draft.open("wb") as file:
+    with ExitStack() as stack:
+        if isinstance(destination, str | os.PathLike):
+            draft = stack.enter_context(STUDY_FILE.writing(Path(destination)))
+            destination = stack.enter_context(draft.open("wb"))
         if not (ratios := RatioTest(study=results.study)).obstacle and not results.study.saved:
             ratios.run()
-        write_study(run_study(results.study, results.thresholds), file)
+        write_study(run_study(results.study, results.thresholds), destination)
 
 
 def write_study(results: Results, destination: BinaryIO) -> None:

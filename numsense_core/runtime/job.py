@@ -1,8 +1,10 @@
 """Long work whose results go to disk, one job at a time."""
 
+from contextlib import suppress
+
 from filelock import FileLock, Timeout
 
-from numsense_core.errors import StorageError
+from numsense_core.errors import MissingResult, StorageError
 from numsense_core.runtime.folders import explaining_disk_errors, results_folder
 from numsense_core.runtime.leftovers import remove_leftovers
 from numsense_core.runtime.progress import Progress, silent
@@ -44,7 +46,8 @@ class Job(Spec):
             remove_leftovers()
             # Entries can turn out damaged, or be cleared, while the work goes on.
             for _ in range(2):
-                self.work(progress)
+                with suppress(MissingResult):
+                    self.work(progress)
                 if self.is_done():
                     return
             raise StorageError(

@@ -15,7 +15,7 @@ from numsense_core.runtime.folders import (
     library_root,
 )
 from numsense_core.runtime.upgrading import move_library
-from numsense_core.runtime.writing import drafting, remove_abandoned_drafts
+from numsense_core.runtime.writing import drafting
 
 T = TypeVar("T")
 
@@ -84,7 +84,6 @@ def storing(path: Path, *errors: type[Exception]) -> Iterator[Path]:
     """A draft that becomes this file of the library."""
     with explaining_library_errors(*errors):
         path.parent.mkdir(parents=True, exist_ok=True)
-        remove_abandoned_drafts(path.parent)
         with drafting(path) as draft:
             yield draft
 

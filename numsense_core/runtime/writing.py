@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from numsense_core.errors import InputError
@@ -19,6 +20,7 @@ ABANDONED = 3600
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
     """A draft that becomes the file in one step, so that a kill leaves the old file whole."""
+    _remove_abandoned_drafts(path.parent.absolute())
     draft = path.with_name(_DRAFT.format(uuid.uuid4().hex))
     try:
         yield draft
@@ -31,7 +33,9 @@ def drafting(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def remove_abandoned_drafts(folder: Path) -> None:
+@cache
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Once for each folder, since a set writes thousands of files to one."""
     for draft in folder.glob(_DRAFT.format("[0-9a-f]" * 32)):
         with suppress(OSError):
             if time.time() - draft.stat().st_mtime > ABANDONED:

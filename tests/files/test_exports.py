@@ -97,6 +97,15 @@ def test_an_interrupted_save_leaves_the_earlier_file(study, tmp_path, monkeypatc
     assert contents(folder) == before
 
 
+def test_the_next_export_removes_the_draft_of_a_killed_one(study, tmp_path):
+    drafts = [tmp_path / f".numsense-{32 * digit}.draft" for digit in "01"]
+    for draft in drafts:
+        draft.touch()
+    os.utime(drafts[0], (0, 0))
+    save_study(run_study(study), tmp_path / "a.numsense")
+    assert [draft.exists() for draft in drafts] == [False, True]
+
+
 def test_a_file_without_results_is_not_taken_into_the_library(study, tmp_path, cache):
     save_study(run_study(study), whole := tmp_path / "whole.numsense")
     with zipfile.ZipFile(whole) as old, zipfile.ZipFile(tmp_path / "empty.numsense", "w") as new:

@@ -139,6 +139,7 @@ def test_clearing_leaves_the_index_to_those_who_have_it_open(cache):
     job.put("old", ENTRY)
     (index,) = cache.rglob("cache.db")
     with closing(sqlite3.connect(index)) as connection:
+        assert connection.execute("SELECT key FROM Cache").fetchall() == [("old",)]
         page.clear()
         job.put("new", ENTRY)
         assert connection.execute("SELECT key FROM Cache").fetchall() == [("new",)]

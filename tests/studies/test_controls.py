@@ -21,6 +21,7 @@ from numsense_core import (
     run_sweep,
     stability,
 )
+from numsense_core.controls.ablation import Ablation
 from numsense_core.controls.comparison import compare
 from numsense_core.controls.kept_sweeps import earlier_run
 from numsense_core.networks.network import Network
@@ -69,6 +70,18 @@ def test_ablating_the_only_informative_units_destroys_the_readout(oracle):
     )
     assert (outcome.units, outcome.p) == (4, 0.05)
     assert outcome.silenced < 0.65 < 0.97 < min(outcome.intact, *outcome.random)
+
+
+def test_an_ablation_survives_the_cache_being_cleared_under_it(study):
+    job, cleared = Ablation(study=study.on(Lines()), layer="conv2", draws=2), []
+
+    def clear_once(stage, done):
+        if stage == "Training the readouts" and not cleared:
+            cleared.append(store().clear())
+
+    job.run(clear_once)
+    assert cleared
+    assert job.outcome().units > 0
 
 
 def test_a_simulated_observers_weber_fraction_is_recovered(study):
