@@ -31,6 +31,7 @@ class Item:
     page: str = ""
     settings: state.Params = field(default_factory=dict)
     details: str = ""
+    problem: str = ""
 
 
 def contents() -> None:
@@ -40,7 +41,8 @@ def contents() -> None:
             if item.page:
                 state.link(item.page, plain(item.title), settings=item.settings)
             else:
-                st.markdown(f":material/warning: {plain(item.title)}", width="content")
+                sign = f":material/warning: {plain(item.title)}"
+                st.markdown(sign, width="content", help=plain(item.problem))
             display.caption(" · ".join(filter(None, [item.details, _size(path)])))
             if not in_classroom() and st.button("Delete", key=f"delete {path}", type="tertiary"):
                 confirm(
@@ -105,7 +107,7 @@ def _items() -> Iterator[tuple[Path, Item]]:
         read, describe = kinds[section]
         for path, found in section.read_all(read).items():
             if isinstance(found, InputError):
-                yield path, Item(f"Unreadable {section.noun}: {path.name}", details=str(found))
+                yield path, Item(f"Unreadable {section.noun}: {path.name}", problem=str(found))
             else:
                 yield path, describe(found)
 

@@ -203,11 +203,9 @@ def test_a_sweep_that_cannot_be_read_is_named(visit, monkeypatch, cache, damage)
     text = path.read_text()
     changes = {"digit": ("1568", "1569"), "newer": ('"format": 1', '"format": 9'), "cut": ("}", "")}
     path.write_text(text.replace(*changes[damage]))
-    for page in ("sweeps", "library"):
-        shown = text_of(visit(page))
-        assert (
-            f"{path.name} {'was saved by a newer' if damage == 'newer' else 'is damaged'}" in shown
-        )
+    cause = "was saved by a newer" if damage == "newer" else "is damaged"
+    assert f"{path.name} {cause}" in text_of(visit("sweeps"))
+    assert f"Unreadable sweep: {path.name}" in text_of(visit("library"))
 
 
 def test_a_set_too_large_for_every_layer_is_shown_and_studied_in_the_deepest(visit, monkeypatch):

@@ -104,8 +104,8 @@ def misplaced_labels(table: pd.DataFrame) -> list[Problem]:
     return [
         Problem(
             file,
-            f"is labelled {label:g} but shows {counted(int(count), 'item')}, as other rows are "
-            "labelled. Put each label in its own file's row",
+            f"is labelled {label:g} but shows {counted(int(count), 'item')}. The labels seem to be "
+            "in the wrong rows, so check their order",
         )
         for file, label, count in rows.itertuples(index=False)
     ]
