@@ -15,6 +15,8 @@ Cell = tuple[str, str, int]
 
 
 class Sweep(Spec):
+    """A study for each combination of network, stimulus set and seed."""
+
     networks: Annotated[tuple[str, ...], Listed, Field(min_length=1)] = ("vgg16",)
     stimuli: Annotated[tuple[str, ...], Listed, Field(min_length=1)] = ("whole",)
     seeds: Annotated[tuple[Seed, ...], Ranged, Field(min_length=1)] = (0,)

@@ -38,6 +38,7 @@ def save_report(results: Results, path: Path) -> None:
 
 
 def report(results: Results) -> str:
+    """The HTML of a page with the study's findings, figures, tables, methods and command."""
     study, thresholds, stimuli = results.study, results.thresholds, results.study.draw()
     roles, ends = stimuli.roles, dict.fromkeys([results.layers[0].name, results.layers[-1].name])
     figures = {

@@ -80,7 +80,7 @@ class Design(Spec):
         raise NotImplementedError
 
     def labels(self) -> pd.DataFrame:
-        """As the set's, without drawing it."""
+        """The labels that ``draw`` would give, without the work of placing any items."""
         raise NotImplementedError
 
     def draw(self, side: int = SIDE) -> StimulusSet:

@@ -55,6 +55,8 @@ class ExtentFractions(Fractions):
 
 
 class Lines(ExtentFractions):
+    """A fraction as the lengths of two upright bars."""
+
     name = "lines"
     title = "Line lengths"
 
@@ -63,6 +65,8 @@ class Lines(ExtentFractions):
 
 
 class Circles(ExtentFractions):
+    """A fraction as the areas of two circles."""
+
     name = "circles"
     title = "Circle areas"
 
