@@ -13,6 +13,7 @@ from numsense_core.runtime.progress import Progress, Tracker
 
 if TYPE_CHECKING:
     import pandas as pd
+    from tqdm import tqdm
 
     from numsense_core.stats.thresholds import Thresholds
     from numsense_core.studies.study import Study
@@ -115,27 +116,34 @@ def note(text: object) -> None:
 
 @contextmanager
 def reporting() -> Iterator[Progress]:
-    """Progress on stderr: one changing line in a terminal, a line per stage and fifth in a log."""
-    tracker, live = Tracker(), sys.stderr.isatty()
-    shown: object = None
+    """Progress on stderr: a bar in a terminal, and in a log a line per stage and fifth of it."""
+    tracker, logged = Tracker(), set()
+    bar: tqdm | None = None
 
     def report(stage: str, done: float) -> None:
-        nonlocal shown
+        nonlocal bar
         tracker(stage, done)
-        if (step := (stage, int(done * (200 if live else 5)))) != shown:
-            shown, line = step, f"{done:4.0%} {tracker}"
-            print(
-                f"\r\033[K{line}" if live else line,
-                end="" if live else "\n",
-                file=sys.stderr,
-                flush=True,
-            )
+        if sys.stderr.isatty():
+            from tqdm import tqdm
+
+            if bar is None:
+                bar = tqdm(
+                    total=1,
+                    bar_format="{percentage:3.0f}% |{bar:20}| {desc}",
+                    leave=False,
+                    miniters=0,
+                )
+            bar.set_description_str(str(tracker), refresh=False)
+            bar.update(tracker.done - bar.n)
+        elif (step := (stage, int(done * 5))) not in logged:
+            logged.add(step)
+            note(f"{done:4.0%} {tracker}")
 
     try:
         yield report
     finally:
-        if live and shown:
-            print("\r\033[K", end="", file=sys.stderr, flush=True)
+        if bar is not None:
+            bar.close()
 
 
 def show(table: "pd.DataFrame", *, csv: bool = False) -> None:

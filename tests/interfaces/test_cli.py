@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+import numsense_core
 from numsense_core import Study, Thresholds, WholeNumbers, permutation_test, run_study
 from numsense_core.stimuli.catalogue import FRACTION_FORMATS
 
@@ -16,6 +17,18 @@ TINY = "--network tiny --permutations 49"
 def test_help_loads_no_heavy_library():
     probe = "import sys, numsense_core.cli; print({'numpy', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "set()"
+
+
+def test_every_public_name_loads_and_has_a_docstring():
+    assert len(numsense_core.__all__) > 30
+    assert all(getattr(numsense_core, name).__doc__ for name in numsense_core.__all__)
+
+
+def test_a_terminal_gets_a_progress_bar_that_leaves_no_line(numsense, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    numsense(f"study whole {TINY}")
+    assert "% |" in numsense.stderr
+    assert "\n" not in numsense.stderr
 
 
 def test_whole_stimuli_are_written_with_designed_and_then_measured_labels(numsense):
@@ -159,7 +172,8 @@ def test_the_comparison_prints_its_pair_tables_and_saves_its_classifier(numsense
     ],
 )
 def test_each_control_gives_its_table(numsense, line, column):
-    assert numsense.csv(f"control {line} {TINY}")[column].notna().all()
+    values = numsense.csv(f"control {line} {TINY}")[column]
+    assert values.count() == len(values) > 0
 
 
 def test_a_sweep_reports_a_failed_cell_and_keeps_the_rest(numsense):
