@@ -15,7 +15,7 @@ from numsense_core.studies.models import model_titles
 from numsense_core.studies.study import Study
 from numsense_core.text import plain, words
 
-#: What one stimulus set's settings mean something else by in another.
+#: Settings that are dropped when another stimulus set is chosen, since they would not suit it.
 _NOT_CARRIED = ("saved", "repeats", "factors", "set", "target", "confounds", "unit", "formats")
 
 
