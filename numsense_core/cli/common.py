@@ -54,6 +54,10 @@ def read_settings(words: list[str]) -> dict[str, str]:
         if word.startswith("--"):
             name, equals, value = word[2:].partition("=")
             name = name.replace("-", "_").replace("color", "colour")
+            if name in settings:
+                raise InputError(
+                    f"{word} is given twice. Give it once, and join a list with commas."
+                )
             settings[name] = value if equals else "true"
             name = None if equals else name
         elif name:
@@ -73,6 +77,8 @@ def read_study(
     if stimuli.startswith("-"):
         raise InputError(f"Name the stimuli before {stimuli}, such as: whole {stimuli} ...")
     settings = read_settings(words)
+    if "relu" in settings.keys() & options:
+        raise InputError("There is no option --relu. To read before it, give --before-relu.")
     if stimuli.lower() in (*DESIGNS, Imported.name) or not (
         Path(stimuli).exists() or "/" in stimuli
     ):

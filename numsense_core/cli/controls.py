@@ -38,6 +38,18 @@ class Analysis(StrEnum):
     ablation = "ablation"
 
 
+_SELECTING = (Analysis.population, Analysis.replication, Analysis.stability, Analysis.ablation)
+#: The options that only some analyses take.
+_TAKEN_BY = {
+    "threshold": _SELECTING,
+    "confound_threshold": _SELECTING,
+    "against": (Analysis.replication, Analysis.readout, Analysis.ablation),
+    "seeds": (Analysis.stability,),
+    "silence": (Analysis.ablation,),
+    "ratio_thresholds": (Analysis.ratio,),
+}
+
+
 def control(
     context: typer.Context,
     stimuli: Stimuli,
@@ -67,6 +79,11 @@ def control(
     """Follow a study up. Analyses of one layer take the deepest of --layers."""
     from numsense_core.cli.analyses import Request, analyse
 
+    for option, takers in _TAKEN_BY.items():
+        source = context.get_parameter_source(option)
+        if analysis not in takers and source and source.name == "COMMANDLINE":
+            flag = f"--{option.replace('_', '-')}"
+            raise InputError(f"{flag} has no effect on {analysis}. It is for {', '.join(takers)}.")
     spec = read_study(
         stimuli, context.args, network=network, layers=layers, seed=seed, relu=not before_relu
     )
@@ -87,7 +104,10 @@ def _read_stimuli(line: str) -> "Design":
         name, *words = shlex.split(line)
     except ValueError:
         raise InputError("--against has a quotation mark that is not closed. Close it.") from None
-    return read_study(name, words, to_run=False).stimuli
+    other = read_study(name, words, to_run=False)
+    if misplaced := read_settings(words).keys() & type(other).model_fields:
+        raise InputError(f"--against takes stimuli alone. Give --{misplaced.pop()} outside it.")
+    return other.stimuli
 
 
 def sweep(

@@ -29,6 +29,8 @@ def run_sweep(
     Finished cells are in the cache, so a sweep that was interrupted carries on where it stopped.
     The table so far is kept for the dashboard.
     """
+    if axes := sorted(dict(sweep.settings).keys() & {"network", "seed"}):
+        raise InputError(f"A sweep varies the {axes[0]} itself. Give it as --{axes[0]}s.")
     earlier = earlier_run(sweep)
     failures = dict(_run_on_cluster(sweep, scheduler, progress)) if scheduler else {}
     tables = []

@@ -93,6 +93,8 @@ class Population:
 
 def population(study: Study, layer: str, thresholds: Thresholds | None = None) -> Population:
     """Units are picked by the thresholds or, in Nasr's design, by its two-way ANOVA."""
+    if isinstance(study.stimuli, Nasr) and thresholds not in (None, Thresholds()):
+        raise InputError("In this set an ANOVA picks the units, so thresholds have no effect.")
     for job in population_jobs(study, layer):
         job.run()
     picking, fresh = study.replace(layers=(layer,)).split()

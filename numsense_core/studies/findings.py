@@ -35,11 +35,12 @@ def methods(results: Results) -> str:
     study, stimuli, roles = results.study, results.study.draw(), results.study.stimuli.roles
     side, levels = study.model.architecture.side, stimuli.labels[roles.target].nunique()
     units = sum(layer.units for layer in study.chosen_layers)
+    where = f" {'after' if study.relu else 'before'} the activation function"
     design = (
         f"We showed {len(stimuli):,} images of {side} × {side} px ({study.stimuli.label}; "
         f"{levels} levels of {words(roles.target)}; seed {study.stimuli.seed}) to "
         f"{study.model.title}, and read {units:,} units in {len(study.chosen_layers)} of its "
-        f"layers {'after' if study.relu else 'before'} the activation function, in float32. "
+        f"layers{where * study.reads_activations}, in float32. "
         f"{analysis(results)} {criterion(results)} Proportions are of all of a layer's units, and "
         "units that never varied counted as not selective."
     )

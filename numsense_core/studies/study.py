@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 #: Images × units. At worst, responses take 6 bytes each of scratch space while a study runs.
 MOST_RESPONSES = 6 * 10**9
+#: The settings that decide what the responses are.
+_RESPONSES = ("stimuli", "network", "relu")
 
 
 def _named(network: object) -> object:
@@ -56,6 +58,13 @@ class Study(Spec):
         own = {key: value for key, value in settings.items() if key in cls.model_fields}
         rest = {key: value for key, value in settings.items() if key not in own}
         return cls(**own | {"stimuli": design_type(name)(**rest)})
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy. A saved file's results go with it only if they are still its own."""
+        changed = super().replace(**changes)
+        if "saved" in changes or all(getattr(changed, n) == getattr(self, n) for n in _RESPONSES):
+            return changed
+        return changed.replace(saved="")
 
     def settings(self) -> dict[str, str]:
         """What differs from the defaults, the stimuli's settings included, as text."""
@@ -104,6 +113,11 @@ class Study(Spec):
         return _regression(self.draw())
 
     @property
+    def reads_activations(self) -> bool:
+        """Whether its layers are activation functions, and not the outputs of blocks."""
+        return not any(layer.module for layer in self.chosen_layers)
+
+    @property
     def outdated(self) -> bool:
         """Whether version 0.1.0 saved it, with numbers from a test that has been replaced."""
         is_old = bool(self.saved) and saved_study(self.saved).method == 1
@@ -136,7 +150,7 @@ class Study(Spec):
 
     def on(self, stimuli: Design) -> Self:
         """The same network on other stimuli."""
-        return self if stimuli == self.stimuli else self.replace(stimuli=stimuli, saved="")
+        return self.replace(stimuli=stimuli)
 
     def with_network(self, network: str) -> Self:
         """The same stimuli in another network, with all its layers unless they are the same."""
@@ -150,6 +164,14 @@ class Study(Spec):
         """This study as a fair test of what was found in the other: on other layouts."""
         return self.on(self.stimuli.apart_from(other.stimuli))
 
+    def require_layers_of(self, other: "Study") -> None:
+        """Refuse to follow the other's units into a network that has no such units."""
+        if not set(other.chosen_layers) <= set(self.model.architecture.layers):
+            raise InputError(
+                f"{self.model.title} has other layers than {other.model.title}, so their units "
+                "cannot be matched. Use one architecture for both."
+            )
+
     def split(self) -> tuple[Self, Self]:
         """The study to pick units in, and one on fresh images to check them in."""
         first, second = self.stimuli.split()
@@ -162,6 +184,11 @@ class Study(Spec):
             raise InputError(
                 f"{images:,} images × {units:,} units is more than a study can hold. Choose fewer "
                 f"or deeper layers, or at most {MOST_RESPONSES // units:,} images."
+            )
+        if not (self.relu or self.saved or self.reads_activations):
+            raise InputError(
+                f"The layers of {self.model.title} are not activation functions, so nothing can be "
+                "read before the ReLU. Read the responses after it, as is the default."
             )
         self.regression.require_room(self.permutations)
 
