@@ -35,6 +35,6 @@ if profile := unit_views.profile_of(study, unit, thresholds, "unit"):
         VIEWS[view](profile)
     else:
         unit_finder.browser(results, layer, selective)
-    display.command(
-        study.replace(layers=(), permutations=3000).command("unit", str(unit), csv="true")
-    )
+    if view == "Tuning":
+        plain_study = study.replace(layers=(), permutations=3000)
+        display.command(plain_study.command("unit", str(unit), csv="true"))

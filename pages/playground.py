@@ -36,4 +36,4 @@ else:
         titles = {"trained_on": "Trained on", "test_set": "Tested on", "accuracy": "Accuracy"}
         display.chart(matrix(table, titles), "variety", table)
         st.caption("A row for each mix tested so far. Add styles under *Trained on* for another.")
-counting_views.closing(recipe, (2,))
+counting_views.closing(recipe)

@@ -133,8 +133,8 @@ def published_diagonal(trial: Trial, test: Test) -> None:
         display.caption(f"Published diagonal, for counts 1 to 6: {listed}.")
 
 
-def closing(recipe: Recipe, experiments: tuple[int, ...]) -> None:
-    """The way into a study of the classifier, its file and its commands."""
+def closing(recipe: Recipe, experiments: tuple[int, ...] = ()) -> None:
+    """The way into a study of the classifier, its file, and the commands of any experiments."""
     if (path := shelf.finished_path(recipe)).exists():
         with st.container(horizontal=True, vertical_alignment="center"):
             state.link(
@@ -143,6 +143,8 @@ def closing(recipe: Recipe, experiments: tuple[int, ...]) -> None:
                 settings={"network": recipe.name},
             )
             display.download("Save the classifier", path.name, path.read_bytes)
+    if not experiments:
+        return
     options = recipe.options()
     if options.pop("task", None) == "compare":  # The command's default differs from a recipe's.
         options["images"] = str(recipe.images)

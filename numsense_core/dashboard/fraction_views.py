@@ -62,21 +62,20 @@ def ratio_test(results: Results, layers: list[str], limits: RatioThresholds, con
     ):
         return
     _null(test, name)
+    shown = [study.replace(layers=test.layer_names)]
     erased = study.restyled(denominator_erased=True).replace(layers=test.layer_names)
     if control and jobs.follow(
         f"erased {name}", [StudyJob(study=erased), test.replace(study=erased)]
     ):
+        shown.append(erased)
         st.markdown("**With the denominators erased**")
         study_views.samples(erased, across=8)
         _null(test.replace(study=erased), f"{name}-erased")
         paper = findings.selectivity_finding(Results(erased, results.thresholds))
         display.caption(f"The paper's test, on these images that hold no fraction: {paper}")
     thresholds = ",".join(str(value) for _, value in limits)
-    display.command(
-        study.replace(layers=test.layer_names).command(
-            "control", "ratio", ratio_thresholds=thresholds
-        )
-    )
+    commands = (each.command("control", "ratio", ratio_thresholds=thresholds) for each in shown)
+    display.command("\n".join(commands))
 
 
 def _null(test: RatioTest, name: str) -> None:
