@@ -126,7 +126,7 @@ class Transfer(Job):
         return f"Transfer to {self.other.stimuli.label}"
 
     def entry(self, source: str) -> str:
-        return f"transfer/{source}/{self.study.stimuli.seed}/{self.other.draw().fingerprint}"
+        return f"transfer/{source}/{self.study.stimuli.seed}/{Entries(self.other).source}"
 
     def is_done(self) -> bool:
         entries = Entries(self.study)
@@ -139,6 +139,7 @@ class Transfer(Job):
         from numsense_core.stats.tiles import ArrayTiles
 
         readout, other = Readout(study=self.study), self.other
+        other.require_layers_of(self.study)
         readout.run(part_of(progress, 0, 2))
         recordings = record(other, self.study.chosen_layers, progress)
         keep_deepest(other, recordings)

@@ -12,7 +12,12 @@ from numsense_core.text import counted, percent
 
 
 def replication_jobs(first: Study, second: Study) -> list[Job]:
-    return [StudyJob(study=study, grids=()) for study in (first, second.apart_from(first))]
+    return [StudyJob(study=study, grids=()) for study in (first, _fresh(second, first))]
+
+
+def _fresh(second: Study, first: Study) -> Study:
+    second.require_layers_of(first)
+    return second.apart_from(first).replace(layers=first.layers)
 
 
 def replication(first: Study, second: Study, thresholds: Thresholds | None = None) -> pd.DataFrame:
@@ -22,7 +27,7 @@ def replication(first: Study, second: Study, thresholds: Thresholds | None = Non
     have been picked. If the second study has the first's seed, it takes the next, so that no
     layout is shared.
     """
-    second = second.apart_from(first)
+    second = _fresh(second, first)
     for job in replication_jobs(first, second):
         job.run()
     rows = []

@@ -5,10 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from numsense_core.spec import Listed, Ranged, Seed, Spec, command_line
+from numsense_core.spec import Listed, Ranged, Seed, Spec, as_text, command_line
 from numsense_core.stats.thresholds import Thresholds
 from numsense_core.studies.study import Study
-from numsense_core.text import counted
 
 KEYS = ["network", "stimuli", "seed"]
 Cell = tuple[str, str, int]
@@ -33,8 +32,9 @@ class Sweep(Spec):
         axes = (
             self.networks,
             self.stimuli,
-            [counted(len(self.seeds), "seed")],
+            [f"seed {as_text(self.seeds)}"],
             [" ".join(s) for s in self.settings],
+            [f"{name} threshold {text}" for name, text in self.thresholds.options().items()],
         )
         return " × ".join(", ".join(axis) for axis in axes if axis)
 

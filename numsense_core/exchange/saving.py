@@ -62,8 +62,6 @@ def save_study(results: Results, destination: str | Path | BinaryIO) -> None:
         if isinstance(destination, str | os.PathLike):
             draft = stack.enter_context(STUDY_FILE.writing(Path(destination)))
             destination = stack.enter_context(draft.open("wb"))
-        if not (ratios := RatioTest(study=results.study)).obstacle and not results.study.saved:
-            ratios.run()
         write_study(run_study(results.study, results.thresholds), destination)
 
 

@@ -81,7 +81,7 @@ def register_network(
     from numsense_core.networks.tracing import trace
 
     architecture = trace(module, side, mean=tuple(mean), std=tuple(std))
-    weights = InMemory.of(module, side)
+    weights = InMemory.of(module, architecture)
     name = f"module-{digest(architecture, weights.fingerprint())[:16]}"
     _REGISTERED[name] = Model(type(module).__name__, architecture, weights)
     return name

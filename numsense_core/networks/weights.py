@@ -2,14 +2,18 @@
 
 import copy
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from numsense_core.errors import WeightsError
 from numsense_core.networks import downloads
+from numsense_core.networks.architecture import Architecture
 from numsense_core.runtime.folders import cache_root
 from numsense_core.runtime.progress import Progress
 from numsense_core.runtime.store import store
@@ -60,22 +64,48 @@ class InMemory(Weights):
     module: Any = field(compare=False)
 
     @classmethod
-    def of(cls, module: Any, side: int) -> Self:
-        import torch
-
+    def of(cls, module: Any, architecture: Architecture) -> Self:
         module = copy.deepcopy(module).cpu().float().eval()
         tensors = [
             (name, digest(tensor.detach().double().numpy().tobytes()))
             for name, tensor in (*module.named_parameters(), *module.named_buffers())
         ]
-        # Two modules may differ only in their forward code, which only their output shows.
-        probe = torch.rand(1, 3, side, side, generator=torch.Generator().manual_seed(0))
-        with torch.no_grad():
-            output = repr(module(probe))
-        return cls(digest(repr(module), tensors, output), module)
+        return cls(digest(tensors, _behaviour(module, architecture)), module)
 
     def fingerprint(self) -> str:
         return self.contents
+
+
+def _behaviour(module: Any, architecture: Architecture) -> list[object]:
+    """What tells apart modules with equal weights: their settings, hooks and code.
+
+    Code can read anything, so each layer's responses to noise and to a lone square count too.
+    """
+    from numsense_core.networks.network import Network
+
+    settings = [
+        (type(part).__qualname__, _plain_values(vars(part).items()), _constants(part.forward))
+        for part in module.modules()
+    ]
+    side, network = architecture.side, Network(architecture, module)
+    noise = np.random.default_rng(0).integers(256, size=(side, side, 3), dtype=np.uint8)
+    square = np.zeros_like(noise)
+    square[side // 3 : side // 2, side // 3 : side // 2] = 255
+    responses = (
+        network.responses(image, architecture.layers, relu=relu)
+        for image in (noise, square)
+        for relu in (True, False)
+    )
+    return [settings, [digest(*(row.data for row in found.values())) for found in responses]]
+
+
+def _constants(function: Any) -> list[tuple[object, object]]:
+    return _plain_values(enumerate(getattr(getattr(function, "__code__", None), "co_consts", ())))
+
+
+def _plain_values(items: Iterable[tuple[object, object]]) -> list[tuple[object, object]]:
+    """Those whose text is the same in every process."""
+    return [item for item in items if isinstance(item[1], int | float | str)]
 
 
 @dataclass(frozen=True)
@@ -104,7 +134,9 @@ class WeightsFile(Weights):
         if not (path := self.path).is_file():
             return None
         status = path.stat()
-        return _file_digest(path.resolve(), status.st_size, status.st_mtime_ns)
+        # Copying can preserve a file's size and its time of writing, but not its time of change.
+        stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+        return _file_digest(path.resolve(), stamp)
 
 
 class Downloaded(WeightsFile):
@@ -136,8 +168,8 @@ class TorchvisionWeights(Downloaded):
 
 
 @lru_cache(maxsize=64)
-def _file_digest(path: Path, size: int, modified: int) -> str:
-    key = digest("file", str(path), size, modified)
+def _file_digest(path: Path, stamp: tuple[int, ...]) -> str:
+    key = digest("file", str(path), stamp)
     if known := store().get(key):
         return str(known["digest"])
     with path.open("rb") as file:

@@ -22,8 +22,8 @@ def unit_responses(study: Study, unit: Unit | str, progress: Progress = silent) 
     unit = Unit.at(str(unit), study.model.architecture)
     entries = Entries.for_writing(study, progress)
     if (found := _stored(entries, unit)) is not None:
-        return found
-    return _compute(study, unit, entries.source, progress)
+        return found.copy()
+    return _compute(study, unit, entries.source, progress).copy()
 
 
 def beside_labels(responses: np.ndarray, labels: pd.DataFrame) -> pd.DataFrame:

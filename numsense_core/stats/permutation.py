@@ -19,6 +19,7 @@ def permutation_test(
     target: Labels,
     confounds: Mapping[str, Labels] | None,
     *,
+    within: Mapping[str, Labels] | None = None,
     threshold: float = 0.1,
     confound_threshold: float = 0.05,
     permutations: int = 3000,
@@ -29,6 +30,7 @@ def permutation_test(
     A unit is selective if its R² for the target is above ``threshold`` and that for every confound
     is under ``confound_threshold``. The target is shuffled among stimuli that share their
     confounds. An unbalanced set is tested with partial R², and a continuous feature as a spline.
+    ``within`` names further factors that the shuffle must respect, and that units need not ignore.
 
     ``responses`` has the shape (stimuli, units); ``target`` and each confound, (stimuli,). The
     result's ``observed`` and ``null`` are counts of units. Where the labels allow no valid test,
@@ -39,7 +41,7 @@ def permutation_test(
     1
     """
     grid = Thresholds(target=threshold, confound=confound_threshold).alone
-    regression = regress(target, confounds)
+    regression = regress(target, confounds, within)
     regression.require_room(permutations)
     tiles = ArrayTiles(responses, len(regression.levels))
     r_squared = RSquared.of(regression)

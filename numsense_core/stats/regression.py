@@ -107,12 +107,12 @@ def count_shuffles(cells: np.ndarray, levels: np.ndarray) -> int:
 def regress(
     target: Labels,
     confounds: Mapping[str, Labels] | None,
-    cells: Mapping[str, Labels] | None = None,
+    within: Mapping[str, Labels] | None = None,
 ) -> Regression:
-    """Plan the regressions. ``cells`` are the factors to shuffle within: by default, confounds."""
+    """Plan the regressions. The target is shuffled within the confounds, and any more factors."""
     goal = read_labels(target, "the target")
     others = _read_features(confounds, len(goal))
-    strata = list((others if cells is None else _read_features(cells, len(goal))).values())
+    strata = list((others | _read_features(within, len(goal))).values())
     if len(np.unique(goal)) < 2:
         raise InputError("The target is the same for every stimulus. It needs two levels or more.")
     features = [goal, *others.values()]

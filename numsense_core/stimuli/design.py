@@ -43,12 +43,16 @@ class Roles:
 class StimulusSet:
     """Images with their labels, in the same order. Indexing gives an image, as RGB bytes."""
 
-    #: One row per stimulus: its file name, then its features.
-    labels: pd.DataFrame
+    _labels: pd.DataFrame
     roles: Roles
 
+    @property
+    def labels(self) -> pd.DataFrame:
+        """A row per stimulus: its file name, then its features. Editing it leaves the set alone."""
+        return self._labels.copy(deep=False)
+
     def __len__(self) -> int:
-        return len(self.labels)
+        return len(self._labels)
 
     def __getitem__(self, index: int) -> np.ndarray:
         raise NotImplementedError

@@ -79,7 +79,7 @@ class Drawn(Design):
 
 @dataclass(eq=False)
 class DrawnSet(StimulusSet):
-    labels: pd.DataFrame
+    _labels: pd.DataFrame
     roles: Roles
     scenes: tuple[Scene, ...]
 
@@ -91,13 +91,16 @@ class DrawnSet(StimulusSet):
         pixels = [digest(self[index].data) for index in range(len(self))]
         return digest(pixels, self.labels.to_csv(), self.roles)
 
-    @cached_property
+    @property
     def measured(self) -> pd.DataFrame:
+        return pd.concat([self._labels, self._measurements], axis=1)
+
+    @cached_property
+    def _measurements(self) -> pd.DataFrame:
         # SciPy would delay the first paint.
         from numsense_core.stimuli.measure import measure_scene
 
-        features = pd.DataFrame(map(measure_scene, self.scenes)).round(4)
-        return pd.concat([self.labels, features], axis=1)
+        return pd.DataFrame(map(measure_scene, self.scenes)).round(4)
 
 
 def require_visible(radii: np.ndarray, side: int) -> None:

@@ -12,6 +12,8 @@ Corners = np.ndarray | None
 
 #: How far a triangle's corners lie from its centre. No shape reaches further.
 LONGEST_REACH = 1.556
+#: Nasr's set and classifiers' images are drawn from these, so a new shape must not join them.
+_MIXED = ("circle", "triangle", "square", "pentagon", "irregular")
 
 
 def reach(corners: Corners) -> float:
@@ -41,8 +43,7 @@ def irregular(rng: np.random.Generator) -> np.ndarray:
 
 
 def mixed(rng: np.random.Generator) -> Corners:
-    others = [draw for draw in SHAPES.values() if draw is not mixed]
-    return others[rng.integers(len(others))](rng)
+    return SHAPES[_MIXED[rng.integers(len(_MIXED))]](rng)
 
 
 SHAPES: dict[str, Callable[[np.random.Generator], Corners]] = {

@@ -24,10 +24,9 @@ class Entries:
         weights = self.weights = (
             self._saved.weights if self._saved else study.model.weights.fingerprint()
         )
+        network = weights, study.model.architecture, study.model.timm_name, study.relu
         #: ``None`` until the weights are on this machine, when nothing can have been computed.
-        self.source = weights and digest(
-            METHOD, study.draw().fingerprint, weights, study.model.architecture, study.relu
-        )
+        self.source = weights and digest(METHOD, study.draw().fingerprint, *network)
 
     @classmethod
     def for_writing(cls, study: Study, progress: Progress) -> "Entries":
@@ -47,11 +46,13 @@ class Entries:
         return store().get(self._key(name)) if self.source else None
 
     def remembered(self, name: str, *, large: bool = False) -> Arrays | None:
-        """As ``get``, for what every redraw reads. Callers must not change the arrays."""
+        """As ``get``, for what every redraw reads. The arrays are shared, and so read-only."""
         if name not in self:
             return None
         slot = (_large if large else _small)(self._key(name))
         if not slot and (arrays := self.get(name)):
+            for array in arrays.values():
+                array.flags.writeable = False
             slot.update(arrays)
         return slot or None
 

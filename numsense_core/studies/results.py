@@ -135,7 +135,7 @@ class Results:
     def _nulls(self) -> dict[str, np.ndarray]:
         grid, entries = self.thresholds.grid, self.entries
         return {
-            layer.name: entry["null"][grid.index(self.thresholds)]
+            layer.name: entry["null"][grid.index(self.thresholds)].copy()
             for layer in self.layers
             if (entry := entries.remembered(entries.null_name(layer.name, grid)))
         }

@@ -31,7 +31,7 @@ class SavedStudy(StimulusSet):
     """The stimuli as they were shown, with all that was computed from them."""
 
     path: Path
-    labels: pd.DataFrame
+    _labels: pd.DataFrame
     roles: Roles
     #: The study's spec, and the thresholds that it was saved at.
     settings: dict
@@ -78,7 +78,7 @@ def read_saved(path: Path) -> SavedStudy:
         names = (name for name in archive.namelist() if name.startswith("entries/"))
         found = SavedStudy(
             path=path,
-            labels=pd.DataFrame(about["labels"]),
+            _labels=pd.DataFrame(about["labels"]),
             roles=Roles(**roles),  # type: ignore[arg-type]
             architecture=Architecture.from_json(about["architecture"]),
             entries=frozenset(name.removeprefix("entries/").removesuffix(".npz") for name in names),

@@ -7,6 +7,7 @@ from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.stats.thresholds import STOPS, Grid, Thresholds
 from numsense_core.studies.entries import Entries
+from numsense_core.studies.ratio_test import RatioTest
 from numsense_core.studies.results import Results
 from numsense_core.studies.saved import OUTDATED
 from numsense_core.studies.study import Study
@@ -68,6 +69,8 @@ def run_study(
             # Almost no unit passes the printed confound threshold, so that null is nearly free.
             job = job.replace(grids=tuple(dict.fromkeys((thresholds.grid, AS_PRINTED))))
         job.run(progress)
+    if not (study.saved or (ratios := RatioTest(study=study)).obstacle):
+        ratios.run(progress)  # A finding about fractions rests on it.
     results = Results(study, thresholds)
     if not results.complete:  # Counting at these thresholds found a damaged entry, and dropped it.
         job.run(progress)

@@ -76,7 +76,7 @@ class Imported(Design):
 
 @dataclass(eq=False)
 class ImportedSet(StimulusSet):
-    labels: pd.DataFrame
+    _labels: pd.DataFrame
     roles: Roles
     kept: KeptSet
     #: Each stimulus's row in the kept set.
