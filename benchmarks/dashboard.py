@@ -95,7 +95,7 @@ def main() -> None:
             opening(page, f"{address}/fraction_sense", LINE)
             report("Threshold change: fractions", moving(page, "R² for value", LINE), "s", most=0.3)
 
-            opening(page, f"{address}/neuron?unit_view=Probe", ".stMetric")
+            opening(page, f"{address}/neuron?unit_view=Probe", ".stVegaLiteChart")
             report("Probe", moving(page, "Number of items", ".stImage"), "s", most=0.5)
             opening(page, f"{address}/neuron", LINE)
             for layer in Study().model.architecture.names:

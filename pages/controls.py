@@ -28,6 +28,7 @@ if view == "Other networks":
     ):
         results = [Results(each, thresholds) for each in studies]
         display.finding(findings.networks_finding(results))
+        study_views.explain_if_empty(results[0])
         study_views.by_layer(results[0], results[1:])
         for each in studies:
             for sentence in findings.ratio_findings(RatioTest(study=each)):

@@ -29,6 +29,7 @@ thresholds = sidebar.threshold_controls(
     max(studies, key=lambda study: len(study.stimuli.roles.confounds))
 )
 with st.sidebar:
+    st.caption("These thresholds are for the paper's test. The *Ratio test* view has its own.")
     reference = (
         [state.study("whole")] if state.switch("Whole numbers for reference", "reference") else []
     )
@@ -45,7 +46,7 @@ for column, name, current in zip(
         st.markdown(f"**{plain(current.study.label)}**")
         study_views.samples(current.study)
     with words:
-        if results := study_views.or_previous(current, name):
+        if results := study_views.or_previous(current, name, beside=found[: len(formats)]):
             fraction_views.headline(shown.setdefault(name, results))
 
 if shown:
@@ -62,6 +63,7 @@ if shown:
             if ratio_settings:
                 fraction_views.ratio_test(results, *ratio_settings)
                 continue
+            study_views.explain_if_empty(results)
             if view == "By layer":
                 display.caption(
                     f"{findings.selectivity_finding(results)} {findings.FRACTION_CAVEAT}"
@@ -75,4 +77,4 @@ if shown:
                 fraction_views.dissociable(results, layer, narrow=narrow)
             else:
                 study_views.tables(results, f"-{name}")
-            study_views.footer(results, f"-{name}")
+            study_views.footer(results, found[len(formats) :], f"-{name}")

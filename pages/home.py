@@ -3,13 +3,13 @@ import streamlit as st
 from numsense_core.dashboard import display, state, study_views
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.studies.findings import selectivity_finding
+from numsense_core.studies.models import upbringing
 
 require_navigation()
-study = state.study("whole")
+study = state.usual_study("whole")
 st.markdown(
-    "You can tell two dots from five at a glance, without counting. Here a network that was only "
-    "taught to name objects looks at dots, and each of its millions of units is tested for the "
-    "same gift."
+    "You can tell two dots from five at a glance, without counting. Here a network that "
+    f"{upbringing(study.network)} looks at dots, and each of its units is tested for the same gift."
 )
 study_views.samples(study)
 

@@ -15,6 +15,7 @@ with st.container():
 
 if results := study_views.or_previous(current, "number sense"):
     display.finding(findings.selectivity_finding(results))
+    study_views.explain_if_empty(results)
     view = state.view("view", ["By layer", "Sensitivities", "Target against confounds", "Table"])
     if view == "By layer":
         study_views.by_layer(results, pinned)
@@ -24,4 +25,4 @@ if results := study_views.or_previous(current, "number sense"):
         study_views.against_confounds(results, sidebar.layer_control(results.study))
     else:
         study_views.tables(results)
-    study_views.footer(results)
+    study_views.footer(results, pinned)

@@ -31,7 +31,7 @@ if (upload := uploads.stimuli()) is None:
     st.stop()
 suggested_title, checked = upload
 
-with st.sidebar:
+with st.container(horizontal=True):
     title = st.text_input("Name", suggested_title, max_chars=60).strip() or suggested_title
     columns = list(checked.table.columns[1:]) or [checked.likely_target]
     target = st.selectbox("Target", columns, columns.index(checked.likely_target), words)
@@ -47,7 +47,7 @@ if (table := checked.usable()).empty:
     st.error("No image is left. Mend the problems and upload again.")
     st.stop()
 
-if st.sidebar.button("Keep this set and study it", type="primary"):
+if st.button("Keep this set and study it", type="primary"):
     try:
         design = keep_usable(
             title,

@@ -52,7 +52,7 @@ elif view == "Stimulus space":
     y = state.choice(
         "Up", "y", features, "numerator" if "numerator" in features else "hull", right.selectbox
     )
-    display.chart(charts.space(stimuli.measured, x, y, target), "stimulus-space")
+    display.chart(charts.space(stimuli.measured, x, y, target), "stimulus-space", stimuli.measured)
 elif view == "Gallery":
     starts = {
         n: f"{n + 1} to {min(n + PER_PAGE, len(stimuli))}" for n in range(0, len(stimuli), PER_PAGE)

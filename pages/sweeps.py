@@ -39,7 +39,7 @@ for cell in table.dropna(subset="error").itertuples():
     display.error(f"{cell.network} on {cell.stimuli}, seed {cell.seed}: {cell.error}")
 
 if not (done := table.dropna(subset="proportion")).empty:
-    display.chart(charts.sweep(done), "sweep")
+    display.chart(charts.sweep(done), "sweep-chart", done)
     display.table(readable_sweep(done), "sweep", table)
 
 display.command(sweep.command)

@@ -9,11 +9,13 @@ titles = {number: f"{number}. {title}" for number, title in enumerate(STEPS, 1)}
 step = state.choice(
     "Step", "step", titles, widget=st.segmented_control, required=True, label_visibility="collapsed"
 )
-list(STEPS.values())[step - 1]()
+with st.container():
+    list(STEPS.values())[step - 1]()
 
 if step < len(STEPS):
     st.button(
         f"Next: {list(STEPS)[step]}",
+        key="next step",  # One button throughout, so that it keeps the keyboard's focus.
         icon=":material/arrow_forward:",
         on_click=state.update,
         kwargs={"step": step + 1},

@@ -16,9 +16,16 @@ PICK = "pick"
 
 
 def tuning(
-    curves: Mapping[str, pd.DataFrame], feature: str, colour: str = style.BLUE, unit: str = ""
+    curves: Mapping[str, pd.DataFrame],
+    feature: str,
+    colour: str = style.BLUE,
+    unit: str = "",
+    mark: tuple[float, float] | None = None,
 ) -> Chart:
-    """Every stimulus as a point, and each level's mean with its standard error."""
+    """Every stimulus as a point, and each level's mean with its standard error.
+
+    ``mark`` is the level and response of one more stimulus, to be shown apart.
+    """
     table = pd.concat([curve.assign(series=name) for name, curve in curves.items()])
     table = table.assign(low=table["mean"] - table["error"], high=table["mean"] + table["error"])
     numeric = pd.api.types.is_numeric_dtype(table["level"])
@@ -29,12 +36,13 @@ def tuning(
         "axis": alt.Axis(labelAngle=0),
     }
     if numeric:
+        ticks = sorted({*levels, *mark[:1]}) if mark else levels
         steps = np.diff(np.log(levels)) if levels[0] > 0 and len(levels) > 2 else np.arange(2)
         form = ".3~s" if levels[-1] >= 1e4 else ".3~r"
         kind: Any = "log" if np.ptp(steps) < 0.01 and table["level"].min() > 0 else "linear"
         place |= {
             "type": "quantitative",
-            "axis": alt.Axis(values=levels, format=form, labelOverlap="greedy"),
+            "axis": alt.Axis(values=ticks, format=form, labelOverlap="greedy"),
             "scale": alt.Scale(type=kind, zero=False, nice=False, padding=15),
         }
     colours = style.series_colours(curves) | {next(iter(curves)): colour}
@@ -42,6 +50,8 @@ def tuning(
     means = base.properties(data=table.drop_duplicates(["series", "centre"])).encode(
         alt.X("centre", **place)
     )
+    further = alt.Chart(pd.DataFrame([mark] if mark else [], columns=["level", "response"]))
+    diamond = further.mark_point(shape="diamond", size=220, filled=True, opacity=1, color=style.RED)
     return alt.layer(
         base.mark_circle(size=26, opacity=0.35).encode(
             alt.X("level", **place),
@@ -50,6 +60,7 @@ def tuning(
         ),
         means.mark_rule(size=2.5).encode(y="low:Q", y2="high:Q"),
         means.mark_line(point=True).encode(alt.Y("mean:Q", title="Response")),
+        *([diamond.encode(alt.X("level", **place), y="response:Q")] if mark else []),
     ).properties(height=style.LOW)
 
 
@@ -152,7 +163,9 @@ def population_curves(curves: pd.DataFrame, target: str, scale: Any) -> Chart:
         color=alt.Color(
             "preferred:O",
             title="Preferred",
-            scale=alt.Scale(scheme=alt.SchemeParams("viridis", extent=[0.15, 0.9])),
+            scale=alt.Scale(range=list(style.SERIES))
+            if curves["preferred"].nunique() <= len(style.SERIES)
+            else alt.Scale(scheme=alt.SchemeParams("viridis", extent=[0.15, 0.9])),
             legend=alt.Legend(
                 format=".3~r", formatType="number", orient="top", columns=8, columnPadding=4
             ),

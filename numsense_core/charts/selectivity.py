@@ -1,6 +1,7 @@
 """The figures of Chuang, Hubbard & Austerweil."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -18,17 +19,23 @@ def proportions(
 ) -> Chart:
     """Selective units by layer. The first study is drawn over its null.
 
-    Networks with different layers are overlaid by relative depth.
+    The tables are ``Results.by_depth``. Networks with different layers are overlaid by depth.
     """
-    parts = [
-        table[
-            ["layer", "selective", "proportion", "p", "null_low", "null_median", "null_high"]
-        ].assign(series=name, depth=np.arange(1, len(table) + 1) / max(1, len(table)))
-        for name, table in tables.items()
+    shown = [
+        "layer",
+        "depth",
+        "selective",
+        "proportion",
+        "p",
+        "null_low",
+        "null_median",
+        "null_high",
     ]
-    measured, deepest = pd.concat(parts), max(parts, key=len)
-    alike = len({part["layer"].iloc[-1] for part in parts if len(part)}) <= 1
-    x = style.in_order("layer", deepest, "Layer")
+    parts = [table[shown].assign(series=name) for name, table in tables.items()]
+    measured = pd.concat(parts)
+    places = measured.drop_duplicates(["layer", "depth"]).sort_values("depth")
+    alike = places["layer"].is_unique and places["depth"].is_unique
+    x = style.in_order("layer", places, "Layer")
     if not alike:
         axis, scale = alt.Axis(format="%", tickCount=5), alt.Scale(domain=[0, 1], nice=False)
         x = alt.X("depth:Q", title="Relative depth", axis=axis, scale=scale)
@@ -62,19 +69,29 @@ def proportions(
 
 
 def histograms(
-    table: pd.DataFrame, colours: Mapping[str, str], beside: Sequence[pd.DataFrame] = ()
+    table: pd.DataFrame,
+    colours: Mapping[str, str],
+    limits: tuple[float, float | None],
+    beside: Sequence[pd.DataFrame] = (),
 ) -> Chart:
-    """One layer's sensitivities, a step curve per feature, on the axes of those ``beside`` it."""
+    """One layer's sensitivities, a step curve per feature, on the axes of those ``beside`` it.
+
+    ``limits`` are the target's threshold and the confounds', whose passing sides are shaded.
+    """
     filled = pd.concat([table, *beside]).query("units > 0")
-    widest, rarest = max(0.2, filled["high"].max()), min(0.01, filled["share"].min())
+    widest, rarest = (
+        max(0.2, limits[0] + 0.05, filled["high"].max()),
+        min(0.01, filled["share"].min()),
+    )
     curves = table[table["high"] <= widest].assign(feature=table["feature"].map(words))
     colour = coloured("feature", {words(name): value for name, value in colours.items()})
     # An empty band breaks its curve, since a log axis has no place for it.
     curves["share"] = curves["share"].where(curves["units"] > 0)
     curves["middle"] = (curves["low"] + curves["high"]) / 2
     chart = alt.Chart(curves).mark_line(interpolate="step", point=alt.OverlayMarkDef(size=12))
-    return chart.encode(
-        alt.X("middle:Q", title="Sensitivity (R²)", scale=alt.Scale(domain=[0, widest])),
+    axis: dict[str, Any] = {"title": "Sensitivity (R²)", "scale": alt.Scale(domain=[0, widest])}
+    steps = chart.encode(
+        alt.X("middle:Q", **axis),
         alt.Y(
             "share:Q",
             title="Share of varying units",
@@ -88,7 +105,24 @@ def histograms(
             tip("high", "to", ".3f"),
             tip("units", form=","),
         ],
-    ).properties(height=style.HEIGHT)
+    )
+    zones = [
+        (limits[0], widest, f"{words(next(iter(colours)))} must be over {limits[0]:g}", style.BLUE)
+    ]
+    if limits[1] is not None:
+        zones.append((min(limits[1], widest), 0, f"confounds under {limits[1]:g}", style.ORANGE))
+    marks = []
+    for line, (edge, end, text, shade) in enumerate(zones):
+        zone = alt.Chart(pd.DataFrame({"edge": [edge], "end": [float(end)]}))
+        at_edge = zone.encode(alt.X("edge:Q", **axis))
+        marks += [
+            at_edge.mark_rect(color=shade, opacity=0.1).encode(x2="end:Q"),
+            at_edge.mark_rule(color=shade, strokeDash=[5, 4], size=1.5),
+            zone.mark_text(
+                text=text, color=shade, align="right", x="width", dx=-6, y=10 + 16 * line
+            ),
+        ]
+    return alt.layer(*marks, steps).properties(height=style.HEIGHT)
 
 
 def density(

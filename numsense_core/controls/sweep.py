@@ -66,8 +66,8 @@ def sweep_finding(table: pd.DataFrame) -> str:
     means = deepest.groupby(["network", "stimuli"])["proportion"].mean()
     best = " on ".join(means.idxmax())
     return (
-        f"In the deepest layer, {(deepest['p'] <= 0.05).sum()} of {len(deepest)} studies have more "
-        f"selective units than chance; {best} has the most ({percent(means.max())})."
+        f"In the deepest layer studied, {(deepest['p'] <= 0.05).sum()} of {len(deepest)} studies "
+        f"have more selective units than chance; {best} has the most ({percent(means.max())})."
     )
 
 

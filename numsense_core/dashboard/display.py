@@ -17,6 +17,14 @@ def finding(sentence: str) -> None:
         st.markdown(f"##### {plain(sentence)}", anchors=False)
 
 
+def verdict(word: str, sentence: str, *, passed: bool) -> None:
+    """A mark and a few words, over the finding that they sum up."""
+    mark = ":green[:material/check_circle:]" if passed else ":gray[:material/cancel:]"
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(f"##### {mark} {word}", anchors=False)
+        st.markdown(plain(sentence))
+
+
 def caption(text: str) -> None:
     st.caption(plain(text))
 
@@ -94,7 +102,7 @@ def gallery(
 ) -> None:
     for start in range(0, len(images), across):
         for index, column in enumerate(
-            st.columns(across, gap="xsmall")[: len(images) - start], start
+            st.columns(across, gap="xsmall", wrap=False)[: len(images) - start], start
         ):
             with column:
                 picture(images[index], captions[index] if captions else None)

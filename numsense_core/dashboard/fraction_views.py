@@ -1,5 +1,6 @@
 """The ratio test and the test of dissociability."""
 
+import pandas as pd
 import streamlit as st
 
 from numsense_core.charts import selectivity as charts
@@ -15,7 +16,7 @@ from numsense_core.studies.tables import readable_ratios
 
 _STOPS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5)
 _LIMITS = {
-    "value": "R² for the value above",
+    "value": "A ratio unit's R² for the value above",
     "trend": "R² for overall magnitude under",
     "partial": "R² for the value beyond the numerator above",
 }
@@ -27,8 +28,11 @@ def headline(results: Results) -> None:
     if test.obstacle:
         st.info(test.obstacle, icon=":material/help:")
     elif not results.complete or jobs.follow(f"ratio {results.study.stimuli.name}", [test]):
-        for sentence in findings.ratio_findings(test):
-            display.finding(sentence)
+        for layer, found in test.results().items():
+            passed = found.p <= findings.ALPHA
+            word = "Passes the ratio test" if passed else "Does not pass the ratio test"
+            sentence = findings.ratio_finding(layer, found, erased=test.erased)
+            display.verdict(word, sentence, passed=passed)
 
 
 def ratio_settings(study: Study) -> tuple[list[str], RatioThresholds, bool]:
@@ -86,6 +90,7 @@ def _null(test: RatioTest, name: str) -> None:
     display.chart(
         charts.null_histogram(found.null, found.observed, f"Ratio units in {layer}"),
         f"ratio-null-{name}",
+        pd.DataFrame({"ratio_units": found.null}),
     )
     display.table(readable_ratios(test.table()), f"ratio-test-{name}", test.table())
 

@@ -65,6 +65,11 @@ STORY = {
 }
 _UPLOADS = "own_stimuli"
 _ICON = Path(__file__).with_name("icon.svg")
+#: The second rule lets a gallery's pictures shrink, where Streamlit would scroll the row.
+_STYLE = """<style>
+.stMainBlockContainer {padding: 4rem min(3rem, 5vw); max-width: 90rem}
+.stHorizontalBlock[data-test-wrap="false"] > .stColumn {min-width: 0}
+</style>"""
 
 
 def in_classroom() -> bool:
@@ -76,7 +81,7 @@ def show_current_page() -> None:
     current = _route()
     st.set_page_config(f"{current.title} · numsense")
     st.logo(_ICON)
-    st.html("<style>.stMainBlockContainer {padding: 4rem 3rem; max-width: 90rem}</style>")
+    st.html(_STYLE)
     pages = (page for pages in STORY.values() for page in pages)
     st.title(next(page.question for page in pages if page.title == current.title), anchor=False)
 

@@ -10,6 +10,7 @@ import streamlit as st
 
 from numsense_core.dashboard.navigation import in_classroom, path
 from numsense_core.errors import InputError
+from numsense_core.networks.catalogue import SHORT_LIST
 from numsense_core.spec import Spec, as_text
 from numsense_core.stats.thresholds import STOPS, Thresholds
 from numsense_core.stimuli.catalogue import Imported, design_type
@@ -168,6 +169,14 @@ def study(stimuli: str | None = None, given: Params | None = None) -> Study:
         raise InputError("That network is not on offer here. Choose one from the list.")
     refuse_private(name, settings)
     return Study.from_settings(name, settings).within_limit()
+
+
+def usual_study(stimuli: str) -> Study:
+    """For pages whose prose describes the default stimuli, and a network that never counted."""
+    given = {key: text for key, text in params().items() if key in ("network", "permutations")}
+    if given.get("network", "").removesuffix("-untrained") not in SHORT_LIST:
+        given.pop("network", None)
+    return study(stimuli, given)
 
 
 def refuse_private(stimuli: str, settings: Params) -> None:

@@ -13,7 +13,7 @@ from numsense_core.dashboard import display, jobs, state
 from numsense_core.spec import digest
 from numsense_core.stats.thresholds import Thresholds
 from numsense_core.studies import findings
-from numsense_core.studies.published import SOURCE, published
+from numsense_core.studies.published import SOURCE, comparable, published
 from numsense_core.studies.results import Results
 from numsense_core.studies.study import Study
 from numsense_core.studies.study_job import StudyJob
@@ -21,6 +21,8 @@ from numsense_core.studies.tables import readable, readable_published
 from numsense_core.text import plain
 
 MOST_PINS = 4
+#: What a visitor finds again on coming back from a unit, and the layer to open there.
+_CARRIED = ("pins", "layer", "view", "formats")
 
 
 def follow_studies(wanted: Sequence[tuple[Study, Thresholds]]) -> list[Results]:
@@ -39,22 +41,25 @@ def follow_studies(wanted: Sequence[tuple[Study, Thresholds]]) -> list[Results]:
     return results
 
 
-def or_previous(results: Results, page: str) -> Results | None:
-    """The results, or while they have nothing to show, the last ones that had."""
+def or_previous(results: Results, page: str, beside: Sequence[Results] = ()) -> Results | None:
+    """The results, or while they have nothing to show, the last ones that had.
+
+    Results that stand ``beside`` one another share a choice of layers, so theirs must be alike.
+    """
     key = f"previous {page}"
     if results.measured:
         st.session_state[key] = results.study
         return results
-    if (
-        key in st.session_state
-        and (previous := Results(st.session_state[key], results.thresholds)).measured
-    ):
-        st.warning(
-            f"Previous result, for {plain(previous.study.label)}. The new one will replace it.",
-            icon=":material/history:",
-        )
-        return previous
-    return None
+    if key not in st.session_state:
+        return None
+    previous = Results(st.session_state[key], results.thresholds)
+    if not previous.measured or any(r.measured and r.layers != previous.layers for r in beside):
+        return None
+    st.warning(
+        f"Previous result, for {plain(previous.study.label)}. The new one will replace it.",
+        icon=":material/history:",
+    )
+    return previous
 
 
 def samples(study: Study, count: int = 5, across: int | None = None) -> None:
@@ -82,7 +87,7 @@ def pinned() -> list[tuple[Study, Thresholds]]:
     return [(state.study(given=query), state.thresholds(query)) for query in queries[:MOST_PINS]]
 
 
-def footer(results: Results, name: str = "") -> None:
+def footer(results: Results, pins: Sequence[Results], name: str = "") -> None:
     """What selective means here, and what can be done with the result."""
     display.caption(findings.criterion(results))
     if results.thresholds.free_shuffle:
@@ -90,7 +95,7 @@ def footer(results: Results, name: str = "") -> None:
             "As printed, labels are shuffled freely, which favours the true ones: p runs too small."
         )
     _pin_buttons(results)
-    _exports(results, name)
+    _exports(results, pins, name)
 
 
 def _pin_buttons(results: Results) -> None:
@@ -111,35 +116,25 @@ def _pin_buttons(results: Results) -> None:
         )
         if pins:
             st.button("Clear pins", f"unpin {name}", on_click=state.update, kwargs={"pins": None})
-        state.link(
-            "neuron",
-            "Inspect these units",
-            settings=state.describe(results.study, results.thresholds),
-        )
+        carried = {key: text for key, text in state.params().items() if key in _CARRIED}
+        settings = state.describe(results.study, results.thresholds)
+        state.link("neuron", "Inspect these units", settings=carried | settings)
+
+
+def explain_if_empty(results: Results) -> None:
+    if not results.table["selective"].any():
+        st.info(plain(findings.why_empty(results)), icon=":material/help:")
 
 
 def by_layer(
     results: Results, others: Sequence[Results] = (), name: str = "proportions", top: float = 0
 ) -> None:
     """The paper's Figures 3 and 4, with other results overlaid."""
-    several_networks = any(other.study.network != results.study.network for other in others)
-
-    def label(study: Study) -> str:
-        unnamed = several_networks and study.model.title not in study.label
-        return f"{study.label}, {study.model.title}" if unnamed else study.label
-
-    tables = {label(results.study): results.table}
-    for other in (other for other in others if other.measured):
-        limits = other.thresholds
-        suffix = (
-            "" if limits == results.thresholds else f" at {limits.target:g}, {limits.confound:g}"
-        )
-        tables.setdefault(label(other.study) + suffix, other.table)
+    tables = findings.overlay_tables(results, others)
     if not any(table["selective"].any() for table in tables.values()):
-        st.info(plain(findings.why_empty(results)), icon=":material/help:")
         return
     data = pd.concat(tables, names=["study"]).reset_index("study")
-    paper = published(results.study)
+    paper = comparable(results)
     key = digest(data.to_numpy().tolist(), paper.to_numpy().tolist(), top)
     display.chart(_proportions(key, tables, paper, top), name, data)
 
@@ -163,9 +158,12 @@ def histograms(results: Results, name: str = "", across: int = 2) -> None:
             columns = st.columns(across)
         with columns[number % across]:
             st.markdown(f"**{layer}**")
-            figure = charts.histograms(table, colours, bands)
+            figure = charts.histograms(table, colours, results.limits, bands)
             display.chart(figure, f"histograms{name}-{layer}", table)
-    st.caption("R² is the share of a unit's variation, across the images, that a feature explains.")
+    st.caption(
+        "R² is the share of a unit's variation, across the images, that a feature explains. A "
+        "selective unit lies in the shaded part for every feature that is tested."
+    )
 
 
 def against_confounds(results: Results, layer: str, name: str = "") -> None:
@@ -192,13 +190,13 @@ def tables(results: Results, name: str = "") -> None:
         display.table(paper, f"published{name}", published(results.study))
 
 
-def _exports(results: Results, name: str) -> None:
+def _exports(results: Results, pins: Sequence[Results], name: str) -> None:
     """The command that reproduces the study, and the study as files."""
 
     def report() -> str:
         from numsense_core.exchange.report import report
 
-        return report(results)
+        return report(results, pins)
 
     def written(kind: str) -> bytes:
         from numsense_core.exchange import saving, units

@@ -17,8 +17,7 @@ from numsense_core.dashboard import (
     study_views,
     unit_views,
 )
-from numsense_core.networks.unit import Unit
-from numsense_core.neurons.finding import ranked
+from numsense_core.neurons.finding import best_unit
 from numsense_core.stats.thresholds import STOPS, Thresholds
 from numsense_core.stimuli.render import render
 from numsense_core.stimuli.whole import WholeNumbers
@@ -92,9 +91,7 @@ def shuffling() -> None:
     )
     if not (results := _whole_numbers(Thresholds())):
         return
-    layer = results.layers[-1]
-    units = ranked(results, layer.name)
-    unit = Unit.numbered(layer, units.index[0] if len(units) else layer.units // 2)
+    unit = best_unit(results, results.layers[-1].name)
     if not (profile := unit_views.profile_of(results.study, unit, results.thresholds, "tour")):
         return
     presses = st.session_state.setdefault("shuffles", [])
@@ -109,7 +106,8 @@ def shuffling() -> None:
     curves = {"True labels": profile.tuning("numerosity")}
     if shuffled:
         curves["Shuffled labels"] = shuffled[-1].tuning("numerosity")
-    display.chart(neurons.tuning(curves, "numerosity"), "shuffled-tuning")
+    table = pd.concat(curves, names=["labels"]).reset_index("labels")
+    display.chart(neurons.tuning(curves, "numerosity"), "shuffled-tuning", table)
     sentence = (
         f"With the true labels, number explains {profile.explained:.0%} of this unit's scatter"
     )
@@ -126,7 +124,8 @@ def number_neurons() -> None:
     st.markdown(
         "This network was never taught to count. A unit is **selective** if number explains "
         "enough of its responses, and the dots' size and spacing almost none. Grey shows what "
-        "shuffled labels give."
+        "shuffled labels give, and **p** is how often they do as well as the true ones. The "
+        "network's **layers** are numbered from the first, such as conv1, to the deepest."
     )
     target = st.select_slider("R² that number must exceed", STOPS.targets, 0.1, width=420)
     if results := _whole_numbers(Thresholds(target=target)):
@@ -137,10 +136,10 @@ def number_neurons() -> None:
 def fractions() -> None:
     st.markdown(
         "Now the dots at the top left are a share of those at the bottom right. A real "
-        "**fraction** unit needs both parts, so the test for one must fail when a part is taken "
-        "away."
+        "**fraction** unit needs both parts. The **ratio test** looks for units that follow the "
+        "share even when the top part stays the same, so it must fail without the bottom one."
     )
-    study = state.study("side-by-side")
+    study = state.usual_study("side-by-side")
     if st.toggle("Erase the denominators"):
         study = study.restyled(denominator_erased=True).replace(
             layers=(study.chosen_layers[-1].name,)
@@ -175,7 +174,7 @@ def counting_fails() -> None:
 
 
 def _whole_numbers(thresholds: Thresholds) -> Results | None:
-    (results,) = study_views.follow_studies([(state.study("whole"), thresholds)])
+    (results,) = study_views.follow_studies([(state.usual_study("whole"), thresholds)])
     return results if results.measured else None
 
 

@@ -13,6 +13,7 @@ from numsense_core.errors import InputError
 from numsense_core.networks.architecture import Layer
 from numsense_core.networks.unit import Unit
 from numsense_core.neurons import finding
+from numsense_core.studies.findings import why_empty
 from numsense_core.studies.results import Results
 from numsense_core.studies.study import Study
 from numsense_core.text import words
@@ -40,8 +41,7 @@ def layer_control(study: Study) -> Layer:
 
 def address_bar(results: Results, layer: Layer, ranked: pd.DataFrame) -> Unit:
     """The unit in the URL or else the layer's best, with buttons that lead to others."""
-    best = Unit.numbered(layer, ranked.index[0] if len(ranked) else layer.units // 2)
-    address = state.params().get("unit") or str(best)
+    address = state.params().get("unit") or str(finding.best_unit(results, layer.name))
 
     def at_random(selective: bool) -> None:
         try:
@@ -75,6 +75,8 @@ def address_bar(results: Results, layer: Layer, ranked: pd.DataFrame) -> Unit:
         st.caption(
             f"Number {rank:,} of the {len(ranked):,} selective units in {layer.name}, by R²."
         )
+    elif ranked.empty:
+        display.caption(f"No unit of {layer.name} is selective. {why_empty(results)}")
     return unit
 
 
@@ -99,7 +101,7 @@ def browser(results: Results, layer: Layer, ranked: pd.DataFrame) -> None:
             if points := st.session_state[key].selection[charts.PICK]:
                 go_to(Unit.numbered(layer, points[0]["best"]))
 
-        display.chart(figure, key, key=key, on_select=picked)
+        display.chart(figure, key, figure.data, key=key, on_select=picked)
 
     with left:
         clickable(charts.place_map(finding.places(ranked, layer.shape), layer.shape), "unit-places")

@@ -1,15 +1,19 @@
 """The ways to look at one unit."""
 
+from typing import Any
+
 import streamlit as st
 
 from numsense_core.charts import neurons as charts
 from numsense_core.charts.style import feature_colours
-from numsense_core.dashboard import display, jobs
+from numsense_core.dashboard import display, jobs, state
 from numsense_core.dashboard.other_stimuli import other_stimuli
 from numsense_core.dashboard.study_views import name_of
 from numsense_core.errors import NumsenseError
 from numsense_core.networks.unit import Unit
 from numsense_core.neurons import views
+from numsense_core.neurons.probe import next_dial, probed_design
+from numsense_core.neurons.probe import probe as probe_unit
 from numsense_core.neurons.profile import Profile, agreement
 from numsense_core.neurons.responses import quick_responses, responses_job
 from numsense_core.stats.thresholds import Thresholds
@@ -137,28 +141,33 @@ def holding_up(profile: Profile) -> None:
     )
 
 
-@st.fragment
 def probe(profile: Profile) -> None:
-    controls, image, answer = st.columns([2, 2, 1], gap="medium")
-    count = controls.slider("Number of items", 1, 30, 3)
-    size = controls.slider("Size", 0.05, 3.0, 0.45, 0.05)
-    spacing = controls.slider("Spacing", 0.05, 1.0, 0.45, 0.05)
-    arrangement = controls.number_input(
-        "Arrangement", 0, 9999, help="Another number, another random layout."
-    )
+    study, target = profile.study, profile.study.stimuli.roles.target
+    design, chosen = probed_design(study), dict[str, Any]()
+    controls, image, curve = st.columns([2, 2, 3], gap="medium")
+    with controls:
+        while dial := next_dial(design, chosen):
+            widget: Any = st.select_slider if len(dial.options) > 1 else st.selectbox
+            name = f"probe_{dial.name}"
+            chosen[dial.name] = state.choice(dial.title, name, dial.options, dial.default, widget)
+        why = "Another number gives another random layout."
+        layout = state.choice("Arrangement", "probe", range(20), 0, st.select_slider, help=why)
     try:
-        with answer, st.spinner("Running the network"):
-            shown, response = views.probe(
-                profile.study, profile.unit, count, size, spacing, arrangement
-            )
+        with curve, st.spinner("Running the network"):
+            shown, point = probe_unit(study, profile.unit, chosen, layout)
     except NumsenseError as error:
         image.warning(plain(str(error)))
         return
     with image:
-        display.picture(
-            views.framed(shown, views.receptive_field(profile.study, profile.unit)), width=340
-        )
-    answer.metric("Response", f"{response:.3g}")
-    answer.caption(
-        f"In the study it ran from {profile.responses.min():.3g} to {profile.responses.max():.3g}."
+        framed = views.framed(shown, views.receptive_field(study, profile.unit))
+        display.picture(framed, f"Response: {point['response']:.3g}")
+    with curve:
+        table = profile.tuning(target)
+        is_own_kind = design == study.stimuli
+        mark = (point[target], point["response"]) if is_own_kind else None
+        display.chart(charts.tuning({"": table}, target, mark=mark), "probe", table)
+    st.caption(
+        "The diamond is the probe, on the tuning curve from the study."
+        if is_own_kind
+        else "The probe shows plain dots, since an imported set cannot be drawn anew."
     )

@@ -20,6 +20,14 @@ def ranked(results: Results, layer: str) -> pd.DataFrame:
     return units.assign(rank=np.arange(1, len(units) + 1))
 
 
+def best_unit(results: Results, layer: str) -> Unit:
+    """The first in rank or, if none is selective, the most sensitive of those that vary."""
+    units, shape = ranked(results, layer), results.study.layer(layer)
+    if units.empty and not (units := results.units(layer)).empty:
+        units = units.nlargest(1, f"r2_{results.study.stimuli.roles.target}")
+    return Unit.numbered(shape, units.index[0] if len(units) else shape.units // 2)
+
+
 def places(units: pd.DataFrame, shape: tuple[int, int, int]) -> pd.DataFrame:
     """How many of the ranked units lie in each cell of the image, and the best one there."""
     step = -(-max(shape[:2]) // MAP_CELLS)

@@ -74,6 +74,8 @@ class Population:
     @property
     def finding(self) -> str:
         units = self.preferences["units"].sum()
+        if not units:
+            return "No unit is selective at these settings, so there is no curve to draw."
         if self.curves.empty:
             return "No selective unit varies on fresh images, so there is no curve to draw."
         peaks = self.curves.loc[self.curves.groupby("preferred")["response"].idxmax()]

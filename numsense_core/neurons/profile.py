@@ -11,7 +11,7 @@ from numsense_core.neurons.responses import beside_labels
 from numsense_core.stats.labels import is_continuous, read_labels
 from numsense_core.stats.thresholds import Thresholds
 from numsense_core.studies.entries import Entries
-from numsense_core.studies.features import chance_levels
+from numsense_core.studies.features import chance_levels, target_levels
 from numsense_core.studies.study import Study
 from numsense_core.text import listing, words
 
@@ -63,15 +63,23 @@ class Profile:
         order = np.argsort(self.responses, kind="stable").tolist()
         return order[::-1][:count], order[:count]
 
+    @property
+    def preferred(self) -> float | str:
+        """The level that the study lists, so that a tie is settled one way everywhere."""
+        return target_levels(self.study)[self._listed("preferred", np.array(0))]
+
+    def _listed(self, name: str, constant: np.ndarray) -> np.ndarray:
+        """The study's value for this unit, or the one for a unit that never varies."""
+        entry = Entries(self.study).require(f"units/{self.unit.layer.name}")
+        place = np.searchsorted(entry["units"], np.int32(self.unit.number))
+        is_listed = self.unit.number in entry["units"][place : place + 1]
+        return entry[name][..., place] if is_listed else constant
+
     @cached_property
     def sensitivities(self) -> pd.DataFrame:
         """The study's own R² for each feature, beside its threshold and chance."""
         roles, chance = self.study.stimuli.roles, chance_levels(self.study)
-        r_squared = np.zeros(len(roles.features), np.float32)
-        entry = Entries(self.study).require(f"units/{self.unit.layer.name}")
-        place = np.searchsorted(entry["units"], np.int32(self.unit.number))
-        if self.unit.number in entry["units"][place : place + 1]:
-            r_squared = entry["r2"][:, place]
+        r_squared = self._listed("r2", np.zeros(len(roles.features), np.float32))
         grid, tested = self.thresholds.alone, 1 + len(roles.confounds)
         limits = [self.thresholds.target] + [self.thresholds.confound] * len(roles.confounds)
         passes = [r_squared[0] > grid.floors[0], *(r_squared[1:tested] < grid.ceilings[0])]
@@ -98,7 +106,7 @@ class Profile:
                 f"Not selective: {name} explains {target.r2:.1%} of its variance, but "
                 f"{listing(failed)}, over the {self.thresholds.confound:.1%} limit."
             )
-        preferred = self.tuning(target.feature).sort_values("mean")["centre"].iloc[-1]
+        preferred = self.preferred
         others = f", no confound as much as {self.thresholds.confound:.1%}" if confounds else ""
         return (
             f"Selective: {name} explains {target.r2:.1%} of its variance{others}, and it responds "

@@ -8,8 +8,6 @@ from PIL import Image, ImageDraw
 from numsense_core.networks.unit import Unit, stack_field
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import Progress
-from numsense_core.stimuli.render import render
-from numsense_core.stimuli.whole import WholeNumbers
 from numsense_core.studies.entries import Entries
 from numsense_core.studies.study import Study
 
@@ -62,27 +60,6 @@ def influence_map(study: Study, unit: Unit, stimulus: int) -> np.ndarray:
     # Gradients have a few extreme pixels, which would leave the rest invisible.
     ceiling = np.quantile(np.abs(influence), 0.98) or np.inf
     return _tinted(crop(image, field), influence.clip(-ceiling, ceiling))
-
-
-def probe(
-    study: Study, unit: Unit, count: int, size: float, spacing: float, seed: int
-) -> tuple[np.ndarray, float]:
-    """An array of items in the study's style, and the unit's response to it."""
-    from numsense_core.networks.window import unit_responses
-
-    style = {k: v for k, v in study.stimuli if k in ("shape", "outline", "colour", "background")}
-    if "colour" not in style:
-        style["colour"] = getattr(study.stimuli, "denominator_colour", "#ffffff")
-    counts = study.stimuli.numerosities if isinstance(study.stimuli, WholeNumbers) else (1, 5)
-    design = WholeNumbers(numerosities=counts, seed=seed, **style)
-    widest = design.unit_spacing * max(counts) / count
-    row = {
-        "numerosity": count,
-        "size": size * design.unit_size,
-        "spacing": min(spacing * design.unit_spacing, widest),
-    }
-    image = render(design.scene_at(0, row, study.model.architecture.side))
-    return image, float(unit_responses(study.load(), unit, [image], relu=study.relu)[0])
 
 
 class PreferredImage(Job):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from numsense_core.stats.inference import PermutationResult
 from numsense_core.stats.labels import KNOTS, is_continuous, read_labels
@@ -105,20 +106,46 @@ def _selectivity(results: Results) -> str:
     )
 
 
+def overlay_tables(results: Results, others: Sequence[Results]) -> dict[str, pd.DataFrame]:
+    """Each result's table for a chart, under a name that says how it differs from the first."""
+    networks = {each.study.network for each in (results, *others)}
+    tables: dict[str, pd.DataFrame] = {}
+    for each in (results, *(other for other in others if other.measured)):
+        study, limits, name = each.study, each.thresholds, each.study.label
+        if len(networks) > 1 and study.model.title not in name:
+            name += f", {study.model.title}"
+        if limits != results.thresholds:
+            name += f" at {limits.target:g}, {limits.confound:g}"
+        if name in tables and each.layers != results.layers:
+            name += f", {counted(len(each.layers), 'layer')}"
+        tables.setdefault(name, each.by_depth)
+    return tables
+
+
 def networks_finding(studies: Sequence[Results]) -> str:
     rows = [(results.study.model.title, results.table.iloc[-1]) for results in studies]
     shares = [
-        f"{percent(row.proportion)} in {title}"
+        f"{percent(row.proportion)} in {row.layer} of {title}"
         + ("" if np.isnan(row.p) else f" (p = {p_value(row.p)})")
         for title, row in rows
     ]
-    sentence = f"The deepest layer's share of selective units is {listing(shares)}."
+    sentence = f"The share of selective units is {listing(shares)}."
     return f"{sentence} {studies[0].caveat}".rstrip()
 
 
 def ratio_findings(test: RatioTest) -> list[str]:
     """For each layer whose test is ready: none, unless the stimuli are fractions."""
     return [ratio_finding(*found, erased=test.erased) for found in test.results().items()]
+
+
+def ratio_methods(test: RatioTest) -> str:
+    limits = test.thresholds
+    return (
+        f"A ratio unit had an R² above {limits.value:g} for the value, an R² under "
+        f"{limits.trend:g} for the trend on the log denominator, and a partial R² above "
+        f"{limits.partial:g} for the value given the numerator. All three were recomputed for "
+        f"{test.study.permutations:,} shuffles among images with the same numerator."
+    )
 
 
 def why_empty(results: Results) -> str:

@@ -28,6 +28,12 @@ def twin_of(name: str) -> str:
     return f"{name}-untrained" if name == trained else trained
 
 
+def upbringing(name: str) -> str:
+    """What a network on the short list has learnt, as a clause."""
+    untrained = name.endswith("-untrained")
+    return "has never been taught anything" if untrained else "was only taught to name objects"
+
+
 def model_titles() -> dict[str, str]:
     """The networks to offer in a list. Listing them loads none."""
     titles: dict[str, str] = {}

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from numsense_core.stats.thresholds import Thresholds
+from numsense_core.studies.results import Results
 from numsense_core.studies.study import Study
 
 SOURCE = "Chuang, Hubbard & Austerweil"
@@ -24,3 +26,14 @@ def published(study: Study) -> pd.DataFrame:
     same = (_FIGURES["stimuli"] == study.stimuli.name) & comparable
     chosen = _FIGURES["layer"].isin([layer.name for layer in study.chosen_layers])
     return _FIGURES[same & chosen].drop(columns="stimuli")
+
+
+def comparable(results: Results) -> pd.DataFrame:
+    """Those figures, if these results are of the paper's own stimuli and thresholds.
+
+    Only then may they share a chart. The default thresholds are our reading of the paper's.
+    """
+    study, figures = results.study, published(results.study)
+    same_stimuli = study.stimuli.options().keys() <= {"seed"} and study.relu
+    same_thresholds = results.thresholds in (Thresholds(), Thresholds.as_printed())
+    return figures if same_stimuli and same_thresholds else figures[:0]

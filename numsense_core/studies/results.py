@@ -82,6 +82,20 @@ class Results:
             table["p_adjusted"] = adjusted_p(list(self.tests.values()))
         return table
 
+    @property
+    def by_depth(self) -> pd.DataFrame:
+        """The table, with each layer's ``depth`` as a share of the whole network's."""
+        names = self.study.model.architecture.names
+        return self.table.assign(
+            depth=[(names.index(n) + 1) / len(names) for n in self.table["layer"]]
+        )
+
+    @property
+    def limits(self) -> tuple[float, float | None]:
+        """The target's threshold, and the confounds' if any is tested."""
+        tested = self.study.stimuli.roles.confounds
+        return self.thresholds.target, self.thresholds.confound if tested else None
+
     def histograms(self, layer: str) -> pd.DataFrame:
         """For each feature, the share of the layer's varying units in each band of R²."""
         features, summary = self.study.stimuli.roles.features, self._summaries[layer]

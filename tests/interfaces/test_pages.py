@@ -7,13 +7,14 @@ import pytest
 import streamlit as st
 from streamlit.testing.v1 import AppTest
 
-from numsense_core import Sweep, WholeNumbers, import_stimuli, run_sweep
+from numsense_core import Study, Sweep, WholeNumbers, import_stimuli, run_sweep
 from numsense_core.dashboard import display, jobs
 from numsense_core.runtime.folders import SITE
 from numsense_core.runtime.store import store
 from numsense_core.stimuli.export import write_folder
 from numsense_core.studies import entries, study
 from numsense_core.studies.ratio_test import dissociability
+from numsense_core.studies.study_job import StudyJob
 from numsense_core.warm import warm_jobs
 
 QUICK = {"permutations": "99", "epochs": "1"}
@@ -96,7 +97,12 @@ def text_of(app):
         ("neuron", {"stimuli": "lines"}, "Value against magnitude"),
         ("neuron", {"unit_view": "What drives it"}, "Number 1 of the"),
         ("neuron", {"unit_view": "Does it hold up?", "against": "triangle"}, "On these images"),
-        ("neuron", {"unit_view": "Probe"}, "In the study it ran from"),
+        ("neuron", {"unit_view": "Probe"}, "The diamond is the probe"),
+        ("neuron", {"unit_view": "Probe", "stimuli": "intermixed"}, "The diamond is the probe"),
+        ("neuron", {"threshold": "0.5", "confound_threshold": "0.001"}, "Not selective: num"),
+        ("population", {"confound_threshold": "0.001"}, "No unit is selective at these"),
+        ("number_sense", {"as_printed": "true", "view": "Table"}, "Raise the confound threshold"),
+        ("home", {"network": "vgg16-untrained"}, "has never been taught anything"),
         ("neuron", {"unit_view": "Find another"}, "Click the map"),
         ("population", {}, "groups by preferred numerosity"),
         ("population", {"stimuli": "nasr"}, "two-way ANOVA"),
@@ -240,6 +246,23 @@ def test_the_sidebar_shows_a_setting_however_its_link_spells_it(visit):
     shown = {each.label: each.value for each in (*app.sidebar.selectbox, *app.sidebar.multiselect)}
     assert (shown["Shape"], shown["Read responses"]) == ("triangle", False)
     assert shown["Layers"] == ["conv2", "conv3"]
+
+
+def test_home_and_the_tour_ignore_other_pages_settings(visit, classifier, monkeypatch, cache):
+    monkeypatch.setenv("NUMSENSE_CACHE", str(cache))
+    others = {"network": classifier.name, "repeats": "2", "shape": "square", "layers": "conv1"}
+    for page, settings in (("home", {}), ("tour", {"step": "4"})):
+        assert text_of(visit(page, **settings | others)) == text_of(visit(page, **settings))
+
+
+def test_changing_the_network_under_two_formats_mixes_no_layers(visit, monkeypatch):
+    app = visit("fraction_sense", formats="lines,circles", view="Dissociability")
+    monkeypatch.setattr(jobs, "follow", lambda *_, **__: False)
+    app.selectbox(key="widget network").set_value("alexnet-untrained").run()
+    assert text_of(app).count("Previous result") == 2
+    StudyJob(study=Study(stimuli="lines", network="alexnet-untrained"), grids=()).run()
+    assert "of conv5 meet the printed criterion" in text_of(app.run())
+    assert not app.error
 
 
 def test_nothing_waits_once_the_cache_is_warm(visit, ran):

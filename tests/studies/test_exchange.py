@@ -101,6 +101,12 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(study, tmp_path):
 def test_a_fraction_report_leads_with_the_ratio_test_and_qualifies_the_paper_s(study):
     html = report(run_study(study, stimuli="circles"))
     assert html.index("The ratio test finds") < html.index("merely count the numerator")
+    assert all(part in html for part in ("<th>Ratio units", "Ratio units in conv3", "A ratio unit"))
+
+
+def test_a_report_holds_its_pins(study):
+    html = report(run_study(study), [run_study(study.restyled(shape="square"))])
+    assert "--shape square" in html
 
 
 def test_units_and_charts_export(study, tmp_path):
@@ -109,7 +115,7 @@ def test_units_and_charts_export(study, tmp_path):
     units = pd.read_parquet(tmp_path / "units.parquet")
     assert units.groupby("layer")["selective"].sum().tolist() == results.table["selective"].tolist()
     assert {"channel", "row", "column", "r2_numerosity", "r2_size", "r2_spacing"} < set(units)
-    assert as_png(proportions({"Tiny": results.table}).to_dict()).startswith(b"\x89PNG")
+    assert as_png(proportions({"Tiny": results.by_depth}).to_dict()).startswith(b"\x89PNG")
 
 
 def test_a_spreadsheet_finds_no_formula_in_a_csv():

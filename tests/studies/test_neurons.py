@@ -3,8 +3,10 @@ import pytest
 
 from numsense_core import Nasr, Thresholds, population, run_study, unit_responses
 from numsense_core.networks.unit import Unit
-from numsense_core.neurons import finding, views
+from numsense_core.neurons import finding
+from numsense_core.neurons.probe import next_dial, probe
 from numsense_core.neurons.profile import Profile
+from numsense_core.stimuli.catalogue import DESIGNS
 from tests.reference import r_squared
 
 
@@ -40,12 +42,31 @@ def test_the_verdict_agrees_with_the_study(study):
     assert "never varies" in profile(Unit(study.layer("conv1"), 0, 0, 0)).verdict
 
 
-def test_the_probe_answers_as_the_network_does(study):
-    unit = Unit(study.layer("conv3"), 1, 7, 7)
-    image, response = views.probe(study, unit, count=12, size=1, spacing=0.3, seed=0)
-    assert response == pytest.approx(
-        study.load().responses(image, [unit.layer])["conv3"][unit.number], abs=1e-5
-    )
+@pytest.mark.parametrize("design", DESIGNS)
+def test_the_probe_draws_the_study_s_own_stimuli_and_answers_as_the_network_does(study, design):
+    study, unit = study.replace(stimuli=design), Unit(study.layer("conv3"), 1, 7, 7)
+    stimuli, chosen = study.draw(), {}
+    while dial := next_dial(study.stimuli, chosen):
+        chosen[dial.name] = stimuli.labels[dial.name].iloc[-1]
+    if design == "whole":
+        chosen |= {"size": 1, "spacing": 1}
+    image, point = probe(study, unit, chosen, arrangement=len(stimuli) - 1)
+    assert np.abs(image.astype(int) - stimuli[len(stimuli) - 1]).max() <= 1
+    expected = study.load().responses(image, [unit.layer])["conv3"][unit.number]
+    assert point["response"] == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_probe_offers_only_spacings_that_fit_the_image(study):
+    def widest(count):
+        return next_dial(study.stimuli, {"numerosity": count, "size": 1}).options[-1]
+
+    assert [widest(count) for count in (5, 10, 30)] == [1, 0.45, 0.15]
+
+
+def test_a_tied_unit_has_the_preference_that_the_study_lists(study):
+    unit = Unit.numbered(study.layer("conv3"), (units := run_study(study).units("conv3")).index[0])
+    profile = Profile(study, unit, np.ones(125), Thresholds())
+    assert profile.preferred == units["preferred"].iloc[0]
 
 
 def test_population_curves_come_from_fresh_images(study, plain_responses):

@@ -19,9 +19,10 @@ from numsense_core.networks.network import Network
 from numsense_core.runtime.store import Store, store
 from numsense_core.studies import entries, findings
 from numsense_core.studies.entries import Entries
-from numsense_core.studies.published import published
+from numsense_core.studies.published import comparable, published
 from numsense_core.studies.ratio_test import dissociability
 from numsense_core.studies.recording import Recording, Scratch
+from numsense_core.studies.results import Results
 from numsense_core.studies.study_job import StudyJob
 from tests.planted import InkRatio
 from tests.reference import count_range, r_squared
@@ -86,6 +87,20 @@ def test_published_figures_stand_only_beside_the_paper_s_design_and_network():
     assert published(Study(stimuli=SideBySide(crossed=True))).empty
     assert published(Study(stimuli=SideBySide(denominator_erased=True))).empty
     assert published(Study(network="vgg16-untrained")).empty
+
+
+def test_published_figures_share_a_chart_only_with_the_paper_s_stimuli_and_thresholds():
+    assert len(comparable(Results(Study().restyled(seed=4)))) == 2
+    assert comparable(Results(Study().restyled(shape="triangle", colour="red"))).empty
+    assert comparable(Results(Study(), Thresholds(target=0.2))).empty
+
+
+def test_a_few_layers_keep_their_depths_and_do_not_hide_a_pin_of_them_all(study):
+    tables = findings.overlay_tables(run_study(study, layers="conv1,conv2"), [run_study(study)])
+    assert [table["depth"].round(2).tolist() for table in tables.values()] == [
+        [0.33, 0.67],
+        [0.33, 0.67, 1],
+    ]
 
 
 def test_thresholds_layers_and_the_printed_preset_need_no_new_pass(study, monkeypatch):
