@@ -3,15 +3,19 @@
 import hashlib
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
 
 from numsense_core.errors import InputError
 
 LONGEST_RANGE = 1000
+
+T = TypeVar("T")
 
 Seed = Annotated[int, Field(ge=0, lt=2**32, description="Seed of the random draws")]
 
@@ -36,8 +40,8 @@ class Spec(BaseModel):
     @classmethod
     def read_setting(cls, name: str, text: str) -> Any:
         """One setting's value, whether or not it suits the others."""
-        field = cls.model_fields[name]
-        kind: Any = Annotated[field.annotation, *field.metadata, None]
+        setting = cls.model_fields[name]
+        kind: Any = Annotated[setting.annotation, *setting.metadata, None]
         try:
             return TypeAdapter(kind).validate_python(text)
         except ValidationError as error:
@@ -98,6 +102,38 @@ def _expand_ranges(value: object) -> object:
 Listed = BeforeValidator(split_list)
 #: Marks a tuple of whole numbers that also reads ``1-5,8``.
 Ranged = BeforeValidator(_expand_ranges)
+
+
+@dataclass(frozen=True)
+class Slider:
+    """Marks a number, or a pair of them, as one that a page sets with a slider."""
+
+    low: float
+    high: float
+    step: float
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Marks text as one of these options, which a page lists."""
+
+    options: Collection[str] = field(hash=False)
+
+
+class Swatch:
+    """Marks text as a colour."""
+
+
+class Rare:
+    """Marks a setting that a page shows only once a link has set it."""
+
+
+class Unshared:
+    """Marks a setting that means something else in each design, so that none inherits it."""
+
+
+def mark_of(setting: FieldInfo, kind: type[T]) -> T | None:
+    return next((mark for mark in setting.metadata if isinstance(mark, kind)), None)
 
 
 def digest(*parts: object) -> str:

@@ -2,10 +2,11 @@ import streamlit as st
 
 from numsense_core.dashboard import display, sidebar, state, study_views
 from numsense_core.dashboard.navigation import require_navigation
+from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
 from numsense_core.studies import findings
 
 require_navigation()
-study = sidebar.study_controls(["whole", "nasr"])
+study = sidebar.study_controls([name for name in DESIGNS if name not in FRACTION_FORMATS])
 thresholds = sidebar.threshold_controls(study)
 
 current, *pinned = study_views.follow_studies([(study, thresholds), *study_views.pinned()])

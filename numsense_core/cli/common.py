@@ -107,13 +107,10 @@ def read_study(
     return study_of(design)
 
 
-def read_thresholds(
-    target: float | None, confound: float | None, as_printed: bool = False
-) -> "Thresholds":
+def read_thresholds(context: typer.Context) -> "Thresholds":
     from numsense_core.stats.thresholds import Thresholds
 
-    given = {k: v for k, v in (("target", target), ("confound", confound)) if v is not None}
-    return (Thresholds.as_printed() if as_printed else Thresholds()).replace(**given)
+    return Thresholds.from_settings(context.params)
 
 
 def note(text: object) -> None:

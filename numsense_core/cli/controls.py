@@ -90,7 +90,7 @@ def control(
     other = spec.on(_read_stimuli(against)) if against.strip() else None
     if other and analysis != Analysis.ablation and (apart := other.apart_from(spec)) != other:
         note(f"The other stimuli take seed {apart.stimuli.seed}, so that they share no layout.")
-    thresholds = read_thresholds(threshold, confound_threshold)
+    thresholds = read_thresholds(context)
     with reporting() as progress:
         request = Request(spec, thresholds, other, seeds, silence, ratio_thresholds, progress)
         table, finding = analyse(analysis.value, request)
@@ -133,7 +133,7 @@ def sweep(
         stimuli=stimuli,
         seeds=seeds,
         settings=sorted(read_settings(context.args).items()),
-        thresholds=read_thresholds(threshold, confound_threshold),
+        thresholds=read_thresholds(context),
     )
     with reporting() as progress:
         table = run_sweep(plan, scheduler, progress)

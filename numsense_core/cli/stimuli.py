@@ -41,7 +41,10 @@ def settings(name: Annotated[str, typer.Argument(metavar="STIMULI")] = "whole") 
     design = design_type(name)()
     for key, field in type(design).model_fields.items():
         default = as_text(getattr(design, key))
-        print(f"--{key.replace('_', '-'):<20}{field.description}" + f" [{default}]" * bool(default))
+        print(
+            f"--{key.replace('_', '-'):<20}{field.description or ''}"
+            + f" [{default}]" * bool(default)
+        )
 
 
 def measure(

@@ -57,7 +57,7 @@ def study(
     """
     from numsense_core.studies.study_job import run_study
 
-    thresholds = read_thresholds(threshold, confound_threshold, as_printed)
+    thresholds = read_thresholds(context)
     writers = _writers(report, units, save)
     spec = read_study(
         stimuli,

@@ -8,6 +8,7 @@ from pydantic import Field
 from numsense_core.spec import Listed, Ranged, Seed, Spec, as_text, command_line
 from numsense_core.stats.thresholds import Thresholds
 from numsense_core.studies.study import Study
+from numsense_core.text import words
 
 KEYS = ["network", "stimuli", "seed"]
 Cell = tuple[str, str, int]
@@ -34,18 +35,18 @@ class Sweep(Spec):
             self.stimuli,
             [f"seed {as_text(self.seeds)}"],
             [" ".join(s) for s in self.settings],
-            [f"{name} threshold {text}" for name, text in self.thresholds.options().items()],
+            [f"{words(name)} {text}" for name, text in self.thresholds.settings().items()],
         )
         return " × ".join(", ".join(axis) for axis in axes if axis)
 
     @property
     def command(self) -> str:
-        options = {"networks": self.networks, "stimuli": self.stimuli, "seeds": self.seeds}
-        limits = {
-            "threshold": self.thresholds.target,
-            "confound_threshold": self.thresholds.confound,
+        options: dict[str, object] = {
+            "networks": self.networks,
+            "stimuli": self.stimuli,
+            "seeds": self.seeds,
         }
-        return command_line(["sweep"], {**options, **dict(self.settings), **limits})
+        return command_line(["sweep"], options | dict(self.settings) | self.thresholds.settings())
 
     def study(self, cell: Cell) -> Study:
         network, stimuli, seed = cell

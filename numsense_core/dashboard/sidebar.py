@@ -16,7 +16,7 @@ from numsense_core.studies.study import Study
 from numsense_core.text import plain, words
 
 #: Settings that are dropped when another stimulus set is chosen, since they would not suit it.
-_NOT_CARRIED = ("saved", "repeats", "factors", "set", "target", "confounds", "unit", "formats")
+_NOT_CARRIED = ("saved", "set", "target", "confounds", "unit", "formats")
 
 
 def study_controls(designs: Iterable[str] = DESIGNS, *, to_run: bool = True) -> Study:
@@ -61,7 +61,7 @@ def threshold_controls(study: Study, *, presets: bool = True) -> Thresholds:
     now, default, roles = state.thresholds(), Thresholds(), study.stimuli.roles
     chance = chance_levels(study)
     # Moving either slider leaves the printed preset, and keeps the other where it is.
-    leave = {"as_printed": None, "threshold": now.target, "confound_threshold": now.confound}
+    leave = dict.fromkeys(Thresholds.SETTINGS.values()) | now.replace(free_shuffle=False).settings()
     with st.sidebar.container(key="thresholds"):
         label = f"R² for {plain(words(roles.target))} above"
         state.bound(
@@ -108,7 +108,7 @@ def layer_control(study: Study, label: str = "Layer") -> str:
 
 
 def _presets(now: Thresholds) -> None:
-    cleared = dict.fromkeys(["threshold", "confound_threshold", "as_printed"])
+    cleared = dict.fromkeys(Thresholds.SETTINGS.values())
     printed = "The paper's thresholds, 0.1 and 0.001, and its free shuffle."
     with st.container(horizontal=True):
         st.button(
@@ -134,7 +134,8 @@ def _stimulus_set(designs: Iterable[str]) -> str:
     current = state.params().get("set", "") if name == Imported.name else name
 
     def changed(chosen: str) -> None:
-        state.update(**dict.fromkeys(_NOT_CARRIED), stimuli=None if chosen == "whole" else chosen)
+        dropped = dict.fromkeys([*_NOT_CARRIED, *state.unshared_settings()])
+        state.update(**dropped, stimuli=None if chosen == "whole" else chosen)
         if chosen in own:
             state.update(stimuli=Imported.name, **Imported.as_kept(own[chosen]).options())
 

@@ -2,7 +2,7 @@
 
 import inspect
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,15 +11,17 @@ import streamlit as st
 from numsense_core.dashboard.navigation import in_classroom, path
 from numsense_core.errors import InputError
 from numsense_core.networks.catalogue import SHORT_LIST
-from numsense_core.spec import Spec, as_text
+from numsense_core.spec import Spec, Unshared, as_text, mark_of
 from numsense_core.stats.thresholds import STOPS, Thresholds
-from numsense_core.stimuli.catalogue import Imported, design_type
+from numsense_core.stimuli.catalogue import DESIGNS, Imported, design_type
 from numsense_core.stimuli.whole import WholeNumbers
 from numsense_core.studies.models import model_titles
 from numsense_core.studies.study import Study
 
 Params = dict[str, str]
 _STUDY_KEYS = ("network", "layers", "relu", "permutations", "saved")
+#: The designs that the unshared settings, such as images per cell, are meant for. By default, any.
+_CHOSEN_FOR = "chosen_for"
 #: The settings that are chosen from a list and have other spellings, with a spec that reads each.
 _LISTED: dict[str, type[Spec]] = {
     **dict.fromkeys(["layers", "relu", "permutations"], Study),
@@ -156,10 +158,30 @@ def view(name: str, titles: Iterable[str]) -> str:
     )
 
 
+def settings_for(design: str, given: Params | None = None) -> Params:
+    """The settings, without the unshared ones that were chosen for other designs."""
+    given = params() if given is None else given
+    if design in given.get(_CHOSEN_FOR, design).split(","):
+        return given
+    return {name: text for name, text in given.items() if name not in unshared_settings()}
+
+
+def claim(designs: Sequence[str]) -> dict[str, object]:
+    """The changes that make the unshared settings these designs', and drop any others'."""
+    inherited = params().keys() - settings_for(designs[0]).keys()
+    return dict.fromkeys(inherited) | {_CHOSEN_FOR: tuple(designs)}
+
+
+def unshared_settings() -> set[str]:
+    fields = (item for design in DESIGNS.values() for item in design.model_fields.items())
+    return {name for name, setting in fields if mark_of(setting, Unshared)} | {_CHOSEN_FOR}
+
+
 def study(stimuli: str | None = None, given: Params | None = None) -> Study:
     """The study that the settings describe. Each design takes the settings that it knows."""
     given = params() if given is None else given
     name = stimuli or given.get("stimuli", "whole")
+    given = settings_for(name, given)
     keys = [*design_type(name).model_fields, *_STUDY_KEYS]
     settings = {key: given[key] for key in keys if key in given}
     if name != given.get("stimuli", "whole"):
@@ -187,10 +209,9 @@ def refuse_private(stimuli: str, settings: Params) -> None:
 
 def thresholds(given: Params | None = None) -> Thresholds:
     given = params() if given is None else given
-    if given.get("as_printed") == "true":
-        return Thresholds.as_printed()
-    names = {"threshold": "target", "confound_threshold": "confound"}
-    found = Thresholds(**{names[key]: given[key] for key in names if key in given})
+    found = Thresholds.from_settings(
+        {"as_printed": "true"} if given.get("as_printed") == "true" else given
+    )
     if not found.on_stops:
         raise InputError(
             f"The dashboard's thresholds are {as_text(STOPS.targets)} for the target and "
@@ -203,11 +224,7 @@ def describe(chosen: Study, limits: Thresholds | None = None) -> Params:
     """The settings that lead to this study."""
     found = {"saved": chosen.saved} if chosen.saved else chosen.settings()
     found["stimuli"] = chosen.stimuli.name
-    if limits and limits.free_shuffle:
-        found["as_printed"] = "true"
-    elif limits:
-        found |= {"threshold": str(limits.target), "confound_threshold": str(limits.confound)}
-    return found
+    return found | (limits.settings() if limits else {})
 
 
 def link(

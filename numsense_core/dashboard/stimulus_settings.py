@@ -1,32 +1,57 @@
-"""A widget for each setting of a design."""
+"""A widget for each setting of a design, made from what the setting's field declares."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
 from numsense_core.dashboard import state
 from numsense_core.errors import InputError
-from numsense_core.spec import as_text
+from numsense_core.spec import Choices, Rare, Slider, Swatch, Unshared, as_text, mark_of
 from numsense_core.stimuli.catalogue import Imported, design_type
-from numsense_core.stimuli.shapes import SHAPES
+from numsense_core.stimuli.design import Design
 from numsense_core.text import words
 
-_TYPED = {"numerosities": "Numerosities", "values": "Fraction values", "factors": "Factors"}
-_SLIDERS: dict[str, tuple[str, Any, Any, Any]] = {
-    "sizes": ("Range of size", 0.05, 5.0, 0.05),
-    "spacings": ("Range of spacing", 0.05, 1.0, 0.05),
-    "levels": ("Levels of size and spacing", 2, 9, 1),
-    "dot_scale": ("Dot scale", 0.4, 3.0, 0.1),
-}
-_SWITCHES = {"crossed": "Crossed design", "outline": "Outlines"}
-_COLOURS = {
-    "colour": "Items",
-    "numerator_colour": "Numerator",
-    "denominator_colour": "Denominator",
-    "background": "Background",
-}
-_NUMBERS = {"repeats": ("Images per cell", 1, 40), "seed": ("Seed", 0, 2**32 - 1)}
+
+@dataclass(frozen=True)
+class Setting:
+    design: type[Design]
+    name: str
+    #: As the link has it, if it does.
+    typed: str | None
+
+    @property
+    def default(self) -> Any:
+        return getattr(self.design(), self.name)
+
+    @property
+    def value(self) -> Any:
+        """The value on its own, whatever it clashes with; the default if it is nonsense."""
+        try:
+            return self.design.read_setting(self.name, self.typed or as_text(self.default))
+        except InputError:
+            return self.default
+
+    def mark(self, kind: type) -> Any:
+        return mark_of(self.design.model_fields[self.name], kind)
+
+    def widget(self) -> tuple[Any, dict[str, Any]]:
+        """The widget that suits it, and that widget's options."""
+        value, field = self.value, self.design.model_fields[self.name]
+        if slider := self.mark(Slider):
+            ends = (slider.low, slider.high, *(value if isinstance(value, tuple) else [value]))
+            return st.slider, {"min_value": min(ends), "max_value": max(ends), "step": slider.step}
+        if choices := self.mark(Choices):
+            return st.selectbox, {"options": list(choices.options), "format_func": str.capitalize}
+        if self.mark(Swatch):
+            return st.color_picker, {}
+        if isinstance(value, bool):
+            return st.toggle, {}
+        if isinstance(value, int | float):
+            lowest = next((limit.ge for limit in field.metadata if hasattr(limit, "ge")), None)
+            return st.number_input, {"min_value": None if lowest is None else type(value)(lowest)}
+        return st.text_input, {"placeholder": "The usual ones"}
 
 
 def stimulus_settings(names: Sequence[str]) -> None:
@@ -34,70 +59,38 @@ def stimulus_settings(names: Sequence[str]) -> None:
     if names[0] == Imported.name:
         _roles()
         return
-    designs = [design_type(name)() for name in reversed(names)]
-    defaults = {key: value for design in designs for key, value in design}
-    notes = {k: f.description for design in designs for k, f in type(design).model_fields.items()}
-    typed = state.params()
-
-    def show(widget: Any, label: str, name: str, **options: Any) -> None:
-        value = _readable(names, name, typed.get(name), defaults[name])
-        state.bound(widget, label, name, value, defaults[name], help=notes[name], **options)
-
-    for name in (name for name in _TYPED if name in defaults):
-        default = as_text(defaults[name])
-        state.bound(
-            st.text_input,
-            _TYPED[name],
-            name,
-            typed.get(name, default),
-            default,
-            help=notes[name],
-            placeholder="The usual ones",
-        )
-    for name in (name for name in _SLIDERS if name in defaults):
-        label, low, high, step = _SLIDERS[name]
-        now = _readable(names, name, typed.get(name), defaults[name])
-        reach = now if isinstance(now, tuple) else (now,)
-        show(
-            st.slider,
-            label,
-            name,
-            min_value=min(low, *reach),
-            max_value=max(high, *reach),
-            step=step,
-        )
-    if "shape" in defaults:
-        state.choice("Shape", "shape", {shape: shape.capitalize() for shape in SHAPES})
-    for name in (name for name in _SWITCHES if name in defaults):
-        show(st.toggle, _SWITCHES[name], name)
-    if "denominator_erased" in defaults.keys() & typed.keys():  # Only a link turns it on.
-        show(st.toggle, "Denominators erased", "denominator_erased")
-    with st.container(horizontal=True):
-        for name in (name for name in _COLOURS if name in defaults):
-            value = _readable(names, name, typed.get(name), defaults[name])
-            state.bound(st.color_picker, _COLOURS[name], name, value, defaults[name])
-    for column, (name, (label, low, high)) in zip(st.columns(2), _NUMBERS.items(), strict=True):
-        now = _readable(names, name, typed.get(name), defaults[name])
-        state.bound(
-            column.number_input,
-            label,
-            name,
-            now,
-            defaults[name],
-            min_value=low,
-            max_value=max(high, now),
-        )
+    typed = state.settings_for(names[0])
+    owners = {key: d for d in map(design_type, reversed(names)) for key in d.model_fields}
+    settings = [Setting(design, key, typed.get(key)) for key, design in owners.items()]
+    widgets = {s: s.widget() for s in settings if s.typed or not s.mark(Rare)}
+    # Settings of one kind stand together, and the colours share a row.
+    for kind in (
+        st.text_input,
+        st.slider,
+        st.selectbox,
+        st.toggle,
+        st.color_picker,
+        st.number_input,
+    ):
+        alike = {setting: options for setting, (w, options) in widgets.items() if w == kind}
+        if alike:
+            with st.container(horizontal=kind == st.color_picker):
+                for setting, options in alike.items():
+                    _show(kind, setting, names, options)
 
 
-def _readable(names: Sequence[str], setting: str, text: str | None, default: Any) -> Any:
-    """The setting's value on its own, whatever it clashes with; the default if it is nonsense."""
-    if text is None:
-        return default
-    design = next(d for d in map(design_type, names) if setting in d.model_fields)
-    try:
-        return design.read_setting(setting, text)
-    except InputError:
-        return default
+def _show(widget: Any, setting: Setting, designs: Sequence[str], options: dict[str, Any]) -> None:
+    field, value, default = (
+        setting.design.model_fields[setting.name],
+        setting.value,
+        setting.default,
+    )
+    if widget == st.text_input:
+        value, default = setting.typed or as_text(default), as_text(default)
+    title = field.title or words(setting.name).capitalize()
+    also = state.claim(designs) if setting.mark(Unshared) else None
+    note = None if field.description == title else field.description
+    state.bound(widget, title, setting.name, value, default, also, help=note, **options)
 
 
 def _roles() -> None:

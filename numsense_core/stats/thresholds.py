@@ -1,7 +1,8 @@
 """What makes a unit selective."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -58,6 +59,13 @@ STOPS = Grid(
 class Thresholds(Spec):
     """A selective unit's target R² is above ``target``, and each other is under ``confound``."""
 
+    #: Each field's name in links and on the command line.
+    SETTINGS: ClassVar[dict[str, str]] = {
+        "target": "threshold",
+        "confound": "confound_threshold",
+        "free_shuffle": "as_printed",
+    }
+
     target: Annotated[float, Field(ge=0, lt=1)] = 0.1
     confound: Annotated[float, Field(gt=0, le=1)] = 0.05
     free_shuffle: bool = False
@@ -66,6 +74,18 @@ class Thresholds(Spec):
     def as_printed(cls) -> Self:
         """The paper's thresholds and its free shuffle."""
         return cls(target=0.1, confound=0.001, free_shuffle=True)
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, object]) -> Self:
+        """The inverse of ``settings``. Other names, and values of ``None``, are passed over."""
+        found = {field: settings.get(name) for field, name in cls.SETTINGS.items()}
+        start = cls.as_printed() if found.pop("free_shuffle") in (True, "true") else cls()
+        return start.replace(**{field: v for field, v in found.items() if v is not None})
+
+    def settings(self) -> dict[str, str]:
+        """What differs from the defaults, as a link or a command names it."""
+        options = {"free_shuffle": "true"} if self.free_shuffle else self.options()
+        return {self.SETTINGS[field]: text for field, text in options.items()}
 
     @property
     def alone(self) -> Grid:

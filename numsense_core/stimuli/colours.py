@@ -7,6 +7,8 @@ from typing import Annotated
 from PIL import ImageColor
 from pydantic import AfterValidator
 
+from numsense_core.spec import Swatch
+
 #: The least difference, in the channel that differs most, at which two colours count as two.
 LEAST_CONTRAST = 8
 
@@ -23,7 +25,7 @@ def _as_hex(colour: str) -> str:
         raise ValueError(f"'{colour}' is not a colour. Use a name (red) or hex (#ff0000)") from None
 
 
-Colour = Annotated[str, AfterValidator(_as_hex)]
+Colour = Annotated[str, AfterValidator(_as_hex), Swatch()]
 
 
 def require_distinct(**colours: str) -> None:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from numsense_core.spec import Slider
 from numsense_core.stimuli.colours import Colour, require_distinct
 from numsense_core.stimuli.design import SIDE, Roles
 from numsense_core.stimuli.drawn import Row, require_visible
@@ -28,9 +29,13 @@ WIDEST_RATIO = 2
 class DotFractions(Fractions):
     packing_advice = "Use smaller factors, a smaller dot scale or a rounder shape."
 
-    crossed: Annotated[bool, Field(description="Vary the confounds that the paper fixes")] = False
+    crossed: Annotated[
+        bool, Field(title="Crossed design", description="Vary the confounds that the paper fixes")
+    ] = False
     shape: Annotated[Shape, Field(description=f"One of {', '.join(SHAPES)}")] = "circle"
-    dot_scale: Annotated[float, Field(ge=0.4, le=3, description="Multiplies every radius")] = 1.0
+    dot_scale: Annotated[
+        float, Slider(0.4, 3.0, 0.1), Field(ge=0.4, le=3, description="Multiplies every radius")
+    ] = 1.0
 
     @property
     def usual_factors(self) -> tuple[int, ...]:
@@ -122,7 +127,9 @@ class Intermixed(DotFractions):
     name = "intermixed"
     title = "Intermixed dots"
 
-    numerator_colour: Annotated[Colour, Field(description="Numerator colour")] = "#808080"
+    numerator_colour: Annotated[
+        Colour, Field(title="Numerator", description="Numerator colour")
+    ] = "#808080"
 
     @property
     def roles(self) -> Roles:

@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import AfterValidator, Field
 
 from numsense_core.errors import InputError
-from numsense_core.spec import digest
+from numsense_core.spec import Unshared, digest
 from numsense_core.stimuli.colours import Colour
 from numsense_core.stimuli.design import MOST_STIMULI, SIDE, Design, Roles, StimulusSet
 from numsense_core.stimuli.placement import PackingError
@@ -24,13 +24,16 @@ SMALLEST_RADIUS = 0.9
 Row = dict[str, Any]
 #: Marks the levels of a factor: order and repetition carry no meaning.
 Levels = AfterValidator(lambda levels: tuple(sorted(set(levels))))
+Repeats = Annotated[
+    int, Unshared(), Field(ge=1, title="Images per cell", description="Images per cell")
+]
 
 
 class Drawn(Design):
     #: What to change when the items do not fit.
     packing_advice: ClassVar[str] = ""
 
-    repeats: Annotated[int, Field(ge=1, description="Images per cell")] = 1
+    repeats: Repeats = 1
     background: Annotated[Colour, Field(description="Background colour")] = "#000000"
 
     def axes(self) -> dict[str, tuple[Any, ...]]:

@@ -1,13 +1,10 @@
 """Fractions with nothing to count: two bar lengths, or two circle areas."""
 
-from typing import Annotated
-
 import numpy as np
-from pydantic import Field
 
 from numsense_core.errors import InputError
 from numsense_core.stimuli.design import SIDE, Roles
-from numsense_core.stimuli.drawn import SMALLEST_RADIUS, Row
+from numsense_core.stimuli.drawn import SMALLEST_RADIUS, Repeats, Row
 from numsense_core.stimuli.fractions import PARTS, Fractions
 from numsense_core.stimuli.placement import GAP, Box
 from numsense_core.stimuli.scene import Group
@@ -22,7 +19,7 @@ class ExtentFractions(Fractions):
     The denominator is the absolute scale, and a selective unit must ignore it.
     """
 
-    repeats: Annotated[int, Field(ge=1, description="Images per cell")] = 5
+    repeats: Repeats = 5
 
     @property
     def usual_factors(self) -> tuple[int, ...]:

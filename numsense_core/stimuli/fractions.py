@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from numsense_core.spec import Ranged, split_list
+from numsense_core.spec import Ranged, Rare, Unshared, split_list
 from numsense_core.stimuli.colours import Colour, require_distinct
 from numsense_core.stimuli.drawn import Drawn, Levels, Row
 from numsense_core.stimuli.scene import Group, Scene
@@ -46,19 +46,26 @@ class Fractions(Drawn):
         tuple[Fraction, ...],
         BeforeValidator(_read_values),
         Levels,
-        Field(description="Fraction values, such as 1/3,0.5,75%"),
+        Field(title="Fraction values", description="Fraction values, such as 1/3,0.5,75%"),
     ] = FIFTHS
     factors: Annotated[
         tuple[Annotated[int, Field(ge=1, le=1000)], ...],
         Ranged,
+        Unshared(),
         Levels,
         Field(description="Multiples of the values' common denominator; empty for the usual ones"),
     ] = ()
-    numerator_colour: Annotated[Colour, Field(description="Numerator colour")] = "#ffffff"
-    denominator_colour: Annotated[Colour, Field(description="Denominator colour")] = "#ffffff"
-    outline: Annotated[bool, Field(description="Draw outlines instead of filled items")] = False
+    numerator_colour: Annotated[
+        Colour, Field(title="Numerator", description="Numerator colour")
+    ] = "#ffffff"
+    denominator_colour: Annotated[
+        Colour, Field(title="Denominator", description="Denominator colour")
+    ] = "#ffffff"
+    outline: Annotated[
+        bool, Field(title="Outlines", description="Draw outlines instead of filled items")
+    ] = False
     denominator_erased: Annotated[
-        bool, Field(description="A control: the same images without their denominators")
+        bool, Rare(), Field(description="A control: the same images without their denominators")
     ] = False
 
     @property

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from numsense_core.stimuli.colours import Colour, require_distinct
 from numsense_core.stimuli.design import Roles
-from numsense_core.stimuli.drawn import Drawn, Row, require_visible
+from numsense_core.stimuli.drawn import Drawn, Repeats, Row, require_visible
 from numsense_core.stimuli.placement import Disc, PackingError, place
 from numsense_core.stimuli.scene import Group, Scene, extents
 from numsense_core.stimuli.shapes import SHAPES, Corners
@@ -63,8 +63,8 @@ class Nasr(Drawn):
     title = "1 to 30 in three sets"
     packing_advice = "Use a network with a larger input."
 
-    repeats: Annotated[int, Field(ge=2, description="Images per cell")] = 7
-    colour: Annotated[Colour, Field(description="Item colour")] = "#ffffff"
+    repeats: Annotated[Repeats, Field(ge=2)] = 7
+    colour: Annotated[Colour, Field(title="Items", description="Item colour")] = "#ffffff"
 
     @property
     def roles(self) -> Roles:

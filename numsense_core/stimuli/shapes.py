@@ -7,6 +7,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator
 
+from numsense_core.spec import Choices
+
 #: Corners around the item's centre, shape (corners, 2); ``None`` is a circle.
 Corners = np.ndarray | None
 
@@ -63,4 +65,4 @@ def _known(name: str) -> str:
     return shape
 
 
-Shape = Annotated[str, AfterValidator(_known)]
+Shape = Annotated[str, AfterValidator(_known), Choices(SHAPES)]

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
-from numsense_core.spec import Listed, Ranged
+from numsense_core.spec import Listed, Ranged, Slider
 from numsense_core.stimuli.colours import Colour, require_distinct
 from numsense_core.stimuli.design import SIDE, Roles
 from numsense_core.stimuli.drawn import Drawn, Levels, Row, require_visible
@@ -60,18 +60,30 @@ class WholeNumbers(Drawn):
         tuple[_Size, _Size],
         Listed,
         AfterValidator(_ascending),
-        Field(description="Smallest and largest size; at 1, a lone dot is 24 px across"),
+        Slider(0.05, 5.0, 0.05),
+        Field(
+            title="Range of size",
+            description="Smallest and largest size; at 1, a lone dot is 24 px across",
+        ),
     ] = (0.2, 1.0)
     spacings: Annotated[
         tuple[_Spacing, _Spacing],
         Listed,
         AfterValidator(_ascending),
-        Field(description="Smallest and largest spacing; at 1, the most items fill the image"),
+        Slider(0.05, 1.0, 0.05),
+        Field(
+            title="Range of spacing",
+            description="Smallest and largest spacing; at 1, the most items fill the image",
+        ),
     ] = (0.2, 1.0)
-    levels: Annotated[int, Field(ge=2, le=9, description="Levels of size and of spacing")] = 5
+    levels: Annotated[
+        int, Slider(2, 9, 1), Field(ge=2, le=9, description="Levels of size and of spacing")
+    ] = 5
     shape: Annotated[Shape, Field(description=f"One of {', '.join(SHAPES)}")] = "circle"
-    outline: Annotated[bool, Field(description="Draw outlines instead of filled items")] = False
-    colour: Annotated[Colour, Field(description="Item colour")] = "#ffffff"
+    outline: Annotated[
+        bool, Field(title="Outlines", description="Draw outlines instead of filled items")
+    ] = False
+    colour: Annotated[Colour, Field(title="Items", description="Item colour")] = "#ffffff"
 
     @property
     def roles(self) -> Roles:

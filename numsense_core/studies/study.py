@@ -73,12 +73,7 @@ class Study(Spec):
 
     def command(self, *verb: str, thresholds: Thresholds | None = None, **more: object) -> str:
         """The shell command that reproduces a result of this study."""
-        options = self.replace(saved="").settings()
-        if thresholds and thresholds.free_shuffle:
-            options["as_printed"] = "true"
-        elif thresholds:
-            names = {"target": "threshold", "confound": "confound_threshold"}
-            options |= {names[name]: text for name, text in thresholds.options().items()}
+        options = self.replace(saved="").settings() | (thresholds.settings() if thresholds else {})
         if options.pop("relu", None):
             options["before_relu"] = "true"
         first, *rest = verb or ("study",)

@@ -1,17 +1,25 @@
 """Every view of every page, without a browser: a tiny network stands in for VGG16."""
 
 import sys
+from typing import Annotated
 
+import numpy as np
 import pandas as pd
 import pytest
 import streamlit as st
+from pydantic import Field
 from streamlit.testing.v1 import AppTest
 
 from numsense_core import Study, Sweep, WholeNumbers, import_stimuli, run_sweep
 from numsense_core.dashboard import display, jobs
 from numsense_core.runtime.folders import SITE
 from numsense_core.runtime.store import store
+from numsense_core.spec import Slider
+from numsense_core.stimuli.catalogue import DESIGNS
+from numsense_core.stimuli.design import Roles
+from numsense_core.stimuli.drawn import Drawn
 from numsense_core.stimuli.export import write_folder
+from numsense_core.stimuli.scene import Group, Scene
 from numsense_core.studies import entries, study
 from numsense_core.studies.ratio_test import dissociability
 from numsense_core.studies.study_job import StudyJob
@@ -263,6 +271,69 @@ def test_changing_the_network_under_two_formats_mixes_no_layers(visit, monkeypat
     StudyJob(study=Study(stimuli="lines", network="alexnet-untrained"), grids=()).run()
     assert "of conv5 meet the printed criterion" in text_of(app.run())
     assert not app.error
+
+
+class Row(Drawn):
+    """A family of stimuli with a setting of its own."""
+
+    name = "row"
+    title = "A row of dots"
+    gap: Annotated[float, Slider(10.0, 40.0, 1.0), Field(description="Between dots")] = 20.0
+
+    @property
+    def roles(self):
+        return Roles("numerosity", confounds=(), cells=())
+
+    def axes(self):
+        return {"numerosity": (1, 2, 3), "place": tuple(range(12))}
+
+    def scene(self, row, side, rng):
+        count = row["numerosity"]
+        centres = rng.uniform(20, 100, 2) + np.outer(range(count), (self.gap, 0))
+        return Scene(side, (Group(centres, np.full(count, 4.0), [None] * count),))
+
+
+def test_a_registered_family_of_stimuli_appears_everywhere(visit, numsense, monkeypatch):
+    monkeypatch.setitem(DESIGNS, Row.name, Row)
+    app = visit("number_sense")
+    app.selectbox(key="stimulus set").set_value("row").run()
+    app.slider(key="widget gap").set_value(30.0).run()
+    assert app.code[0].value == "numsense study row --gap 30.0 --permutations 99"
+    selective = numsense.csv(app.code[0].value)["selective"].iloc[-1]
+    assert f"({selective:,})" in text_of(app)
+    assert "Between dots [20.0]" in numsense("settings row")
+
+
+def test_images_per_cell_stay_with_the_design_that_they_were_chosen_for(visit):
+    app = visit("fraction_sense", formats="lines")
+    app.number_input(key="widget repeats").set_value(2).run()
+    assert "lines --repeats 2" in text_of(app)
+    assert "--repeats" not in text_of(app.switch_page("pages/number_sense.py").run())
+    assert "--repeats 2" in text_of(visit("number_sense", repeats="2"))
+
+
+@pytest.mark.parametrize(
+    ("page", "settings"),
+    [
+        ("number_sense", {"shape": "square", "threshold": "0.2", "relu": "false"}),
+        ("number_sense", {"as_printed": "true", "layers": "conv2"}),
+        ("fraction_sense", {"view": "Ratio test", "control": "true", "ratio_value": "0.05"}),
+        ("population", {"layer": "conv2", "confound_threshold": "0.1"}),
+        ("controls", {"check": "Replication", "against": "red"}),
+        ("controls", {"check": "Stability", "seeds": "2"}),
+        ("behaviour", {"against": "triangle"}),
+        ("behaviour", {"behaviour": "Comparison task"}),
+        ("behaviour", {"behaviour": "Ablation", "stimuli": "lines"}),
+    ],
+    ids=lambda value: "-".join(value.values()) if isinstance(value, dict) else value,
+)
+def test_the_command_under_a_view_states_that_view_s_finding(visit, numsense, page, settings):
+    app = visit(page, **settings)
+    for line in app.code[0].value.splitlines():
+        printed = numsense(line).partition("Published by")[0].splitlines()
+        sentences = [each for each in printed if each.endswith(".") and "Weights" not in each]
+        assert sentences
+        assert all(sentence in text_of(app) for sentence in sentences)
 
 
 def test_nothing_waits_once_the_cache_is_warm(visit, ran):
