@@ -28,6 +28,7 @@ from .stimuli.extent_fractions import Lines as Lines
 from .stimuli.nasr import Nasr as Nasr
 from .stimuli.own.importing import import_stimuli as import_stimuli
 from .stimuli.whole import WholeNumbers as WholeNumbers
+from .studies.labelled import responses as responses
 from .studies.ratio_test import ratio_test as ratio_test
 from .studies.study import Study as Study
 from .studies.study_job import run_study as run_study

@@ -17,7 +17,14 @@ app = typer.Typer(
 )
 
 app.command("app")(housekeeping.dashboard)
-for command in (stimuli.stimuli, studies.study, studies.unit, controls.control, controls.sweep):
+for command in (
+    stimuli.stimuli,
+    studies.study,
+    studies.unit,
+    studies.responses,
+    controls.control,
+    controls.sweep,
+):
     app.command(context_settings=TAKES_SETTINGS)(command)
 app.command()(counting.counting)
 app.command()(stimuli.measure)

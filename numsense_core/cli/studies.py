@@ -146,3 +146,26 @@ def unit(
     show(beside_labels(responses, labels[["file", *spec.stimuli.roles.features]]), csv=csv)
     if (responses == responses[0]).all():
         note(f"{chosen} never varies.")
+
+
+def responses(
+    context: typer.Context,
+    stimuli: Stimuli,
+    layer: Annotated[str, typer.Argument(help="Such as conv13.")],
+    out: Annotated[Path, typer.Option(help="A .npz file for NumPy, or a .mat file for MATLAB.")],
+    network: Network = "vgg16",
+    seed: Seed = 0,
+    before_relu: BeforeRelu = False,
+) -> None:
+    """Write a layer's responses, with each stimulus's labels and each unit's place."""
+    from numsense_core.exchange.arrays import responses_file, save_responses
+    from numsense_core.studies.labelled import responses as responses_of
+
+    responses_file(out).check(out)
+    spec = read_study(
+        stimuli, context.args, to_run=False, network=network, seed=seed, relu=not before_relu
+    )
+    with reporting() as progress:
+        found = responses_of(spec, layer, progress=progress)
+    save_responses(found, out, spec.command("responses", layer, out=out.name))
+    note(f"Wrote {out}")

@@ -135,6 +135,7 @@ class Study(Spec):
     def load(self, progress: Progress = silent) -> "Network":
         from numsense_core.networks.loading import load
 
+        self._require_relu()
         network = load(self.model, progress)
         if self.saved and self.model.weights.fingerprint() != saved_study(self.saved).weights:
             raise WeightsError(
@@ -180,12 +181,15 @@ class Study(Spec):
                 f"{images:,} images × {units:,} units is more than a study can hold. Choose fewer "
                 f"or deeper layers, or at most {MOST_RESPONSES // units:,} images."
             )
+        self._require_relu()
+        self.regression.require_room(self.permutations)
+
+    def _require_relu(self) -> None:
         if not (self.relu or self.saved or self.reads_activations):
             raise InputError(
                 f"The layers of {self.model.title} are not activation functions, so nothing can be "
                 "read before the ReLU. Read the responses after it, as is the default."
             )
-        self.regression.require_room(self.permutations)
 
     def within_limit(self) -> Self:
         """With all layers if they fit in a study, and otherwise as many of the deepest as do."""

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy.io import loadmat
 
 import numsense_core
-from numsense_core import Study, Thresholds, WholeNumbers, permutation_test, run_study
+from numsense_core import Nasr, Study, Thresholds, WholeNumbers, permutation_test, run_study
 from numsense_core.stimuli.catalogue import FRACTION_FORMATS
 
 TINY = "--network tiny --permutations 49"
@@ -101,6 +102,20 @@ def test_a_unit_is_listed_under_the_stimuli_s_file_names(numsense, plain_respons
     expected = plain_responses(study)["conv3"].reshape(125, 14, 14, 8)[:, 7, 6, 2]
     assert list(table["file"]) == list(pd.read_csv("dots/labels.csv")["file"])
     assert table["response"].to_numpy() == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("suffix", ["npz", "mat"])
+def test_a_layer_s_responses_are_written_with_their_labels(numsense, plain_responses, suffix):
+    for seed in (0, 1):  # The second replaces the first.
+        numsense(f"responses nasr conv3 --repeats 2 --network tiny --seed {seed} --out r.{suffix}")
+    found = np.load("r.npz") if suffix == "npz" else loadmat("r.mat", squeeze_me=True)
+    study = Study(network="tiny", stimuli=Nasr(repeats=2, seed=1))
+    grid = plain_responses(study)["conv3"].reshape(96, 14, 14, 8)
+    expected = grid[:, found["unit_row"], found["unit_column"], found["unit_channel"]]
+    np.testing.assert_allclose(found["responses"], expected, atol=1e-4)
+    for name, labels in study.draw().labels.items():
+        assert found[f"label_{name}"].tolist() == labels.tolist()
+    numsense(str(found["numsense"]))
 
 
 def test_written_stimuli_measure_and_study_as_they_were_designed(numsense):
@@ -215,6 +230,8 @@ def test_the_cache_shows_its_limit_and_clearing_spares_a_classifier(numsense, cl
         ("control whole readout --threshold 0.2", "no effect on readout"),
         ("control whole stability --against lines", "no effect on stability"),
         ("control nasr population --network tiny --threshold 0.2", "an ANOVA picks"),
+        ("responses whole conv13 --out r.csv", ".npz for NumPy"),
+        ("responses whole conv1 --repeats 2 --out r.npz", "at most 155 images"),
         ("sweep --network tiny", "--networks"),
         ("sweep --seed 7", "--seeds"),
         ("counting --styles blobs", "choose one or more of"),

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,10 +15,15 @@ from numsense_core import (
     Thresholds,
     permutation_test,
     ratio_test,
+    responses,
     run_study,
+    unit_responses,
 )
 from numsense_core.networks.network import Network
+from numsense_core.networks.unit import Unit
+from numsense_core.neurons.responses import UnitResponses, responses_job
 from numsense_core.runtime.store import Store, store
+from numsense_core.stats import tiles
 from numsense_core.studies import entries, findings
 from numsense_core.studies.entries import Entries
 from numsense_core.studies.published import comparable, published
@@ -36,13 +43,13 @@ def test_counts_match_float64_on_a_plain_forward_pass(study, plain_responses, re
         "layer"
     )
     labels = study.draw().labels
-    for name, responses in plain_responses(study).items():
+    for name, plain in plain_responses(study).items():
         fewest, most = count_range(
-            responses, labels["numerosity"], [labels["size"], labels["spacing"]], *limits
+            plain, labels["numerosity"], [labels["size"], labels["spacing"]], *limits
         )
         assert 0 < fewest <= table.selective[name] <= most
-        assert table.constant[name] == (np.ptp(responses, axis=0) == 0).sum()
-        assert table.proportion[name] == table.selective[name] / responses.shape[1]
+        assert table.constant[name] == (np.ptp(plain, axis=0) == 0).sum()
+        assert table.proportion[name] == table.selective[name] / plain.shape[1]
 
 
 def test_the_study_runs_the_public_permutation_test(study, plain_responses):
@@ -54,6 +61,33 @@ def test_the_study_runs_the_public_permutation_test(study, plain_responses):
         permutations=99,
     )
     assert (found.observed, found.null.tolist()) == (expected.observed, expected.null.tolist())
+
+
+def test_labelled_responses_go_straight_into_the_public_test(study):
+    found, expected = responses(study, "CONV3"), run_study(study).tests["conv3"]
+    confounds = found.labels[["size", "spacing"]]
+    test = permutation_test(found, found.labels["numerosity"], confounds, permutations=99)
+    assert (test.observed, test.null.tolist()) == (expected.observed, expected.null.tolist())
+    assert np.asarray(found).shape == (len(found.labels), len(found.units)) == (125, 1568)
+    listed = run_study(study).units("conv3")[["channel", "row", "column"]]
+    assert (found.units.loc[listed.index] == listed).all(axis=None)
+
+
+def test_limits_for_large_layers_change_no_number(study, monkeypatch, tmp_path):
+    """The small network reaches the branches that VGG16's shallow layers take."""
+    unit = "conv1:1:28:28"
+    expected = run_study(study).table, unit_responses(study, unit)
+    monkeypatch.setenv("NUMSENSE_CACHE", str(tmp_path / "another"))
+    module = sys.modules["numsense_core.studies.responses"]
+    monkeypatch.setattr(module, "MOST_KEPT_UNITS", 5000)
+    monkeypatch.setattr(module, "Scratch", lambda: Scratch(memory=10_000))
+    monkeypatch.setattr(tiles, "TILE_VALUES", 125 * 1024)
+    pd.testing.assert_frame_equal(run_study(study).table, expected[0])
+    assert [f"responses/conv{n}" in Entries(study) for n in (1, 2, 3)] == [False, True, True]
+    job = responses_job(study, Unit.at(unit, study.model.architecture))
+    job.run()
+    assert isinstance(job, UnitResponses)
+    np.testing.assert_allclose(unit_responses(study, unit), expected[1], atol=1e-5)
 
 
 @given(st.integers(0, 99), st.sampled_from([0, 500, 10**9]), st.sampled_from([7, 1000, 2**16]))
