@@ -2,7 +2,7 @@ import streamlit as st
 
 from numsense_core.dashboard import display, jobs, library_views, state, uploads
 from numsense_core.dashboard.navigation import in_classroom, require_navigation
-from numsense_core.runtime.folders import library_root
+from numsense_core.runtime import library
 from numsense_core.runtime.store import GB, LARGEST_LIMIT, SMALLEST_LIMIT, store
 from numsense_core.text import plain
 
@@ -11,7 +11,7 @@ left, right = st.columns([3, 2], gap="large")
 with left:
     st.subheader("Kept until you delete it", anchor=False)
     if not in_classroom():
-        display.caption(f"These files are in {library_root()}.")
+        display.caption(f"These files are in {library.root()}.")
         uploads.saved_file()
     library_views.contents()
     if not in_classroom():

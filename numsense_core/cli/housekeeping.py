@@ -83,7 +83,8 @@ def cache(
     clear: Annotated[bool, typer.Option("--clear", help="Delete every cached result.")] = False,
 ) -> None:
     """Show the cache, and where the library is. Clearing and eviction never touch the library."""
-    from numsense_core.runtime.folders import cache_root, library_root
+    from numsense_core.runtime import library
+    from numsense_core.runtime.folders import cache_root
     from numsense_core.runtime.store import GB, store
 
     if clear:
@@ -92,4 +93,4 @@ def cache(
     if limit is not None:
         store().set_limit(limit)
     print(f"{cache_root()}: {store().size / GB:.2f} GB of {store().limit / GB:g} GB")
-    note(f"Imported sets, classifiers, saved studies and sweeps are in {library_root()}")
+    note(f"Imported sets, classifiers, saved studies and sweeps are in {library.root()}")

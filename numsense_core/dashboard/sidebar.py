@@ -131,6 +131,8 @@ def _stimulus_set(designs: Iterable[str]) -> str:
     own = {} if in_classroom() else {kept.id: kept for kept in kept_sets()}
     titles |= {set_id: kept.title for set_id, kept in own.items()}
     name = state.params().get("stimuli", "whole")
+    if state.params().get("saved") and name in (*titles, Imported.name):
+        return name  # A saved study's stimuli are not open to choice.
     current = state.params().get("set", "") if name == Imported.name else name
 
     def changed(chosen: str) -> None:

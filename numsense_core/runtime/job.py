@@ -5,6 +5,7 @@ from contextlib import suppress
 from filelock import FileLock, Timeout
 
 from numsense_core.errors import MissingResult, StorageError
+from numsense_core.runtime import library
 from numsense_core.runtime.folders import explaining_disk_errors, results_folder
 from numsense_core.runtime.leftovers import remove_leftovers
 from numsense_core.runtime.progress import Progress, silent
@@ -44,6 +45,8 @@ class Job(Spec):
                 return
             store().tidy()
             remove_leftovers()
+            with suppress(StorageError):  # An earlier release's files leave the cache at first use.
+                library.root()
             # Entries can turn out damaged, or be cleared, while the work goes on.
             for _ in range(2):
                 with suppress(MissingResult):

@@ -32,10 +32,10 @@ class Section:
     def path(self, item: str) -> Path:
         if not re.fullmatch(self.ids, item):
             raise InputError(f"'{item}' is not the id of a {self.noun}. The Library lists them.")
-        return _root() / self.folder / (item + self.suffix)
+        return root() / self.folder / (item + self.suffix)
 
-    def files(self, root: Path | None = None) -> list[Path]:
-        found = ((root or _root()) / self.folder).glob(f"*{self.suffix}")
+    def files(self, library: Path | None = None) -> list[Path]:
+        found = ((library or root()) / self.folder).glob(f"*{self.suffix}")
         return sorted(path for path in found if re.fullmatch(self.ids, path.stem))
 
     def read_all(self, read: Callable[[Path], T]) -> dict[Path, T | InputError]:
@@ -88,13 +88,14 @@ def storing(path: Path, *errors: type[Exception]) -> Iterator[Path]:
             yield draft
 
 
-def _root() -> Path:
+def root() -> Path:
+    """The library's folder, once anything that version 0.1.0 kept in the cache has moved there."""
     return _ready(library_root(), former_library_roots())
 
 
 @cache
-def _ready(root: Path, former_roots: tuple[Path, ...]) -> Path:
+def _ready(library: Path, former_roots: tuple[Path, ...]) -> Path:
     for former in former_roots:
         if files := [path for section in SECTIONS for path in section.files(former)]:
-            move_library(files, root)
-    return root
+            move_library(files, library)
+    return library

@@ -1,15 +1,18 @@
 """What a study needs of its stimuli, whether they are drawn here or brought by the user."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
+from numsense_core.errors import InputError
 from numsense_core.spec import Seed, Spec
 from numsense_core.stimuli.colours import colour_name
-from numsense_core.text import words
+from numsense_core.text import counted, words
 
 #: Designs state their lengths for images this many pixels wide, and scale them for others.
 SIDE = 224
@@ -40,6 +43,10 @@ class Roles:
         return self.features[1 + len(self.confounds) :]
 
 
+def pixel_digest(image: np.ndarray) -> str:
+    return hashlib.sha256(image.data).hexdigest()
+
+
 class StimulusSet:
     """Images with their labels, in the same order. Indexing gives an image, as RGB bytes."""
 
@@ -61,6 +68,11 @@ class StimulusSet:
     def fingerprint(self) -> str:
         """Changes with any pixel, label or role."""
         raise NotImplementedError
+
+    @cached_property
+    def pixels(self) -> set[str]:
+        """A digest of each image."""
+        return {pixel_digest(self[index]) for index in range(len(self))}
 
     @property
     def measured(self) -> pd.DataFrame:
@@ -97,7 +109,12 @@ class Design(Spec):
 
     def apart_from(self, other: "Design") -> Self:
         """These stimuli as a fair test of what was learnt on the other's: sharing no layout."""
-        raise NotImplementedError
+        if shared := self.draw().pixels & other.draw().pixels:
+            raise InputError(
+                f"Both sets hold {counted(len(shared), 'identical image')}, so one is no test of "
+                "the other. Give a set of other images."
+            )
+        return self
 
     @property
     def label(self) -> str:

@@ -75,9 +75,10 @@ class Drawn(Design):
         return self, self.apart_from(self)
 
     def apart_from(self, other: Design) -> Self:
+        if not isinstance(other, Drawn):
+            return super().apart_from(other)
         # With one seed, items stand in the same places whatever their shape or colour.
-        alike = isinstance(other, Drawn) and other.seed == self.seed
-        return self.replace(seed=(self.seed + 1) % 2**32) if alike else self
+        return self.replace(seed=(self.seed + 1) % 2**32) if other.seed == self.seed else self
 
 
 @dataclass(eq=False)

@@ -9,23 +9,23 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from PIL import Image, PngImagePlugin
 
 from numsense_core.errors import InputError
 from numsense_core.runtime.writing import Export, explaining_export_errors
-from numsense_core.stimuli.catalogue import DESIGNS
+from numsense_core.spec import digest
 from numsense_core.stimuli.design import StimulusSet
 from numsense_core.text import as_csv
 
 LABELS = "labels.csv"
-#: Each picture says where it came from, so that a later export may replace it.
-_STAMP = ("Software", "numsense")
+#: A written picture has a text under this key: a digest of the labels that were written with it.
+_STAMP = "numsense"
 
 
-def png(image: np.ndarray) -> bytes:
+def png(image: np.ndarray, stamp: str = "") -> bytes:
     buffer, about = io.BytesIO(), PngImagePlugin.PngInfo()
-    about.add_text(*_STAMP)
+    if stamp:
+        about.add_text(_STAMP, stamp)
     Image.fromarray(image).save(buffer, "PNG", pnginfo=about)
     return buffer.getvalue()
 
@@ -48,7 +48,7 @@ def write_folder(stimuli: StimulusSet, folder: Path, *, overwrite: bool = False)
 
 
 def write_pictures(folder: Path, pictures: Iterable[tuple[str, np.ndarray]]) -> None:
-    _write(folder, ((name, png(image)) for name, image in pictures), overwrite=True)
+    _write(folder, ((name, png(image, digest())) for name, image in pictures), overwrite=True)
 
 
 def picture_names(files: Iterable[str]) -> list[str]:
@@ -69,9 +69,10 @@ def picture_names(files: Iterable[str]) -> list[str]:
 
 def _files(stimuli: StimulusSet) -> Iterator[tuple[str, bytes]]:
     names = picture_names(stimuli.labels["file"])
-    yield LABELS, as_csv(stimuli.measured.assign(file=names)).encode()
+    yield LABELS, (labels := as_csv(stimuli.measured.assign(file=names)).encode())
+    stamp = digest(labels)
     for index, name in enumerate(names):
-        yield name, png(stimuli[index])
+        yield name, png(stimuli[index], stamp)
 
 
 def _write(folder: Path, files: Iterable[tuple[str, bytes]], *, overwrite: bool) -> None:
@@ -82,7 +83,7 @@ def _write(folder: Path, files: Iterable[tuple[str, bytes]], *, overwrite: bool)
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in files:
             path, kind = folder / name, _LABELS_FILE if name == LABELS else _PICTURE_FILE
-            if path.is_file() and _holds(path, content):
+            if path.is_file() and _unstamped(path.read_bytes()) == _unstamped(content):
                 continue
             draft = drafts.enter_context(kind.writing(path))
             if path.exists() and not overwrite:
@@ -92,24 +93,20 @@ def _write(folder: Path, files: Iterable[tuple[str, bytes]], *, overwrite: bool)
             draft.write_bytes(content)
 
 
-def _holds(path: Path, content: bytes) -> bool:
-    """Whether the file has these contents, but perhaps for the stamp that version 0.1.0 lacked."""
-    return path.read_bytes() in (
-        content,
-        re.sub(rb"(?s).{4}tEXtSoftware\0numsense.{4}", b"", content),
-    )
+def _unstamped(content: bytes) -> bytes:
+    """Without the chunk that holds the stamp: its length, type, key, text and checksum."""
+    return re.sub(rb"(?s).{4}tEXt%b\0\w{32}.{4}" % _STAMP.encode(), b"", content, count=1)
 
 
-def _is_picture(path: Path) -> bool:
+def _stamp(path: Path) -> str:
     with Image.open(path, formats=["PNG"]) as image:
-        stamped = _STAMP in image.info.items()
-    return stamped or bool(re.fullmatch(rf"({'|'.join(DESIGNS)})_\d{{4}}\.png", path.name))
+        return image.info.get(_STAMP, "")
 
 
 def _is_labels(path: Path) -> bool:
-    names = pd.read_csv(path, dtype=str)["file"]
-    return not names.empty and all(_is_picture(path.with_name(name)) for name in names)
+    """Once someone has edited the labels, they are no longer numsense's."""
+    return digest(path.read_bytes()) in map(_stamp, path.parent.glob("*.png"))
 
 
-_PICTURE_FILE = Export("a picture", _is_picture)
-_LABELS_FILE = Export("the labels of a set", _is_labels)
+_PICTURE_FILE = Export("a picture", lambda path: bool(_stamp(path)))
+_LABELS_FILE = Export("an unedited table of labels", _is_labels)

@@ -157,6 +157,18 @@ def test_overwriting_replaces_a_written_set_and_never_a_user_s(numsense):
     assert contents("mine") == before
 
 
+@pytest.mark.parametrize("name", ["labels.csv", "whole_0001.png"])
+def test_overwriting_spares_a_written_file_that_the_user_has_changed(numsense, name):
+    numsense("stimuli whole --levels 2 --out dots")
+    if name == "labels.csv":
+        pd.read_csv("dots/labels.csv").assign(rt=1).to_csv("dots/labels.csv", index=False)
+    else:
+        Image.new("L", (9, 9)).save(f"dots/{name}")
+    before = contents("dots")
+    assert name in numsense.exit_of("stimuli whole --levels 2 --seed 1 --out dots --overwrite")
+    assert contents("dots") == before
+
+
 def test_overlays_need_a_folder_and_each_get_a_file(numsense):
     numsense("stimuli whole --levels 2 --out dots")
     assert "is a file" in numsense.exit_of("measure dots --overlays dots/labels.csv")

@@ -66,6 +66,15 @@ def test_the_library_moves_to_the_data_folder_and_outlives_the_cache(home):
     assert len(kept_sets()) == len(shelf.classifiers()) == 1
 
 
+@on_linux
+@pytest.mark.parametrize("line", ["cache --clear", "study whole --network tiny --permutations 9"])
+def test_the_first_command_moves_the_library(home, numsense, line):
+    former, library = home
+    stored = contents(former)
+    numsense(line)
+    assert contents(library) == stored
+
+
 MOVE_UNTIL_KILLED = """
 import os, sys
 from numsense_core.runtime import folders

@@ -10,7 +10,7 @@ import streamlit as st
 from pydantic import Field
 from streamlit.testing.v1 import AppTest
 
-from numsense_core import Study, Sweep, WholeNumbers, import_stimuli, run_sweep
+from numsense_core import Study, Sweep, WholeNumbers, import_stimuli, open_file, run_sweep
 from numsense_core.dashboard import display, jobs
 from numsense_core.runtime.folders import SITE
 from numsense_core.runtime.store import store
@@ -228,6 +228,13 @@ def test_a_set_too_large_for_every_layer_is_shown_and_studied_in_the_deepest(vis
     assert "numerosity away" in text_of(visit("stimuli", layers="conv1"))
     assert "holds the layers from conv2 on" in text_of(visit("number_sense"))
     assert "Choose fewer or deeper layers" in text_of(visit("number_sense", layers="conv1"))
+
+
+def test_the_sidebar_names_no_other_stimuli_over_a_saved_study(visit):
+    saved = open_file(SITE / "tests" / "fixtures" / "format-1.numsense")
+    app = visit("number_sense", quick=False, stimuli="own", saved=saved.saved)
+    assert "(saved)" in text_of(app)
+    assert not app.sidebar.selectbox
 
 
 def test_one_empty_label_hides_no_cue(visit, tmp_path):

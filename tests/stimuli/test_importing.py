@@ -85,7 +85,18 @@ def test_labels_come_from_the_visible_sheet_or_the_one_so_named():
         read_table(workbook(hidden=OLD, shown=[["Notes"]]))
 
 
-@pytest.mark.parametrize("date", [datetime.datetime(2026, 1, 2), "2-Jan", "01. Feb", "1/2/2026"])
+@pytest.mark.parametrize(
+    "date",
+    [
+        datetime.datetime(2026, 1, 2),
+        "2-Jan",
+        "01. Feb",
+        "1/2/2026",
+        "2026/1/2",
+        "01-févr",
+        "1月2日",
+    ],
+)
 def test_fractions_that_became_dates_are_refused_only_where_they_are_used(folder, date):
     rows = [[f"{n:02}.png", count, date if n % 2 else 1] for n, count in enumerate(COUNTS)]
     (folder / "labels.csv").unlink()
@@ -95,8 +106,28 @@ def test_fractions_that_became_dates_are_refused_only_where_they_are_used(folder
     assert len(import_stimuli(folder, "n").draw()) == 24
 
 
-def test_labels_one_row_off_are_refused_by_name(folder):
-    label(folder, numerosity=np.roll(COUNTS, 1))
+def test_levels_that_only_resemble_dates_are_levels(folder):
+    label(folder, kind=["10-20-30", "set 1", "2-dots"] * 8)
+    assert import_stimuli(folder, "kind").draw().labels["kind"].nunique() == 3
+
+
+def test_each_half_holds_every_level_of_a_confound(folder):
+    label(folder, step=np.repeat(range(12), 2), size=[4, 7] * 12)
+    halves = [half.draw().labels for half in import_stimuli(folder, "step", "size").split()]
+    assert all(half["size"].value_counts().tolist() == [6, 6] for half in halves)
+    assert all(half["step"].tolist() == list(range(12)) for half in halves)
+
+
+def test_the_backing_hides_no_grey_item(folder):
+    for n, colour in enumerate(["white", "black", "#808080"] * 8):
+        image = squares([colour] * COUNTS[n], n, background=(0, 0, 0, 0), mode="RGBA")
+        image.save(folder / f"{n:02}.png")
+    assert import_stimuli(folder).draw().measured["count"].tolist() == COUNTS
+
+
+@pytest.mark.parametrize("name", ["numerosity", "set_size"])
+def test_labels_one_row_off_are_refused_by_name(folder, name):
+    label(folder, **{name: np.roll(COUNTS, 1)})
     with pytest.raises(InputError, match=r"00\.png is labelled 5 but shows 2 items"):
         import_stimuli(folder)
 
@@ -143,6 +174,15 @@ def test_a_set_is_no_test_of_itself(folder):
         with pytest.raises(InputError, match="Both sets hold 24 identical images"):
             analysis(study, study)
     assert len(replication(*study.split())) == 3
+
+
+def test_an_exported_set_is_no_test_of_the_design_that_drew_it(numsense):
+    numsense("stimuli whole --levels 2 --out dots")
+    for pair in (
+        "whole readout --levels 2 --against dots",
+        "dots readout --against 'whole --levels 2'",
+    ):
+        assert "20 identical images" in numsense.exit_of(f"control {pair} --network tiny")
 
 
 def test_file_names_in_latin_1_match_their_labels(folder, numsense):

@@ -1,6 +1,5 @@
 """Measuring a set's images and matching them to their labels, naming every problem."""
 
-import hashlib
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ import pandas as pd
 
 from numsense_core.errors import InputError
 from numsense_core.runtime.progress import Progress, silent
+from numsense_core.stimuli.design import pixel_digest
 from numsense_core.stimuli.own.columns import (
     Problem,
     feature_problems,
@@ -97,7 +97,7 @@ def audit(files: list[File], table: File | None = None, progress: Progress = sil
             problems.append(Problem(file.name, str(error).rstrip(".")))
             continue
         found = find_items(image)
-        images[file.name], pixels[file.name] = file, hashlib.sha256(image.data).hexdigest()
+        images[file.name], pixels[file.name] = file, pixel_digest(image)
         rows[file.name] = found.features() if found.plain else {}
         if not found.mask.any():
             problems.append(Problem(file.name, BLANK))

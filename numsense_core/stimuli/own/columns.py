@@ -10,14 +10,21 @@ from numsense_core.errors import InputError
 from numsense_core.text import counted, first_few
 
 #: Names of labels that say how many items an image shows.
-_COUNTS = r"(n|num|number|numerosity|count)(_?(of_)?(dots|items))?|dots|items|(dot|item)_count"
+_COUNTS = (
+    r"(n|num|number|numerosity|count)(_?(of_)?(dots|items))?|dots|items|quantity|(dot|item)_count"
+)
 #: Names of labels that describe how an image looks. Others, such as a trial, are no confound.
 _CUES = r"(.*_)?(size|spacing|area|field|hull|density|perimeter|radius|diameter)(_.*)?"
 #: What a spreadsheet makes of 1/2: a date, as Excel stores it or as it shows it in a CSV file.
+_MONTH = (
+    r"(jan|janv|ene|gen|fe[bv]|févr?|m[aä]r|mars|mrz|a[pbv]r|ma[yig]|jun|juin|giu|jul|juil|lug"
+    r"|aug|août|ago|sept?|set|o[cktu]t|nov|d[eéi][cz])\.?"
+)
 _DATES = (
-    r"\d{4}-\d\d-\d\d( 00:00:00)?|\d{1,2}[-/.]\d{1,2}[-/.](\d\d){1,2}"
-    r"|\d{1,2}[-. ]+{month}(-\d+)?|{month}[- ]\d{1,2}"
-).replace("{month}", r"(jan|feb|m[aäá]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])\.?")
+    r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}( 00:00:00)?|\d{1,2}[-/.]\d{1,2}[-/.]\d{4}"
+    rf"|\d{{1,2}}/\d{{1,2}}/\d\d|\d{{1,2}}[-./ ]+{_MONTH}(-\d+)?"
+    rf"|(?!set){_MONTH}[- ]\d{{1,2}}|.*\d月\d+日"
+)
 
 
 @dataclass(frozen=True)
@@ -82,12 +89,18 @@ def miscounted(table: pd.DataFrame) -> pd.DataFrame:
     """The file, label and count of each image that shows another number than its label says."""
     counts = "measured_count" if "measured_count" in table else "count"
     numbers = table.select_dtypes("number")
-    labels = [name for name in numbers if name != counts and re.fullmatch(_COUNTS, name)]
-    if counts not in numbers or not labels:
+    labels = [name for name in numbers if counts in numbers and _counts_items(table, name, counts)]
+    if not labels:
         return pd.DataFrame(columns=["file", "label", "count"])
     label = max(labels, key=lambda name: (table[name] == table[counts]).sum())
     rows = pd.DataFrame({"file": table["file"], "label": table[label], "count": table[counts]})
     return rows[rows["label"] != rows["count"]].dropna()
+
+
+def _counts_items(table: pd.DataFrame, name: str, counts: str) -> bool:
+    """By its name or, whatever its name, because it equals the counts of the row above or below."""
+    shifted = ((table[name].shift(rows) == table[counts]).mean() for rows in (-1, 1))
+    return name != counts and bool(re.fullmatch(_COUNTS, name) or max(shifted) > 0.9)
 
 
 def misplaced_labels(table: pd.DataFrame) -> list[Problem]:

@@ -11,6 +11,8 @@ from PIL import Image, ImageOps
 from numsense_core.errors import InputError
 
 MOST_PIXELS = 25_000_000
+#: Greys to put behind transparency, the best first, each with how far items must differ from it.
+_BACKINGS = {255: 64, 0: 64, 128: 32, 64: 32, 192: 32}
 
 
 def decode(content: bytes, backing: str = "white") -> np.ndarray:
@@ -24,19 +26,19 @@ def decode(content: bytes, backing: str = "white") -> np.ndarray:
 
 
 def common_backing(contents: Iterable[bytes]) -> str:
-    """White, black or grey: whichever lets every item of every transparent image show.
+    """A grey, by choice white or black, that lets every item of every transparent image show.
 
     A colour for each image would tell the network which colours its items have.
     """
-    light = dark = False
+    present = np.zeros(256, bool)
     for content in contents:
         with suppress(InputError), _opened(content) as file:
             if file.has_transparency_data:
                 brightness, alpha = np.asarray(file.convert("LA")).transpose(2, 0, 1)
                 if alpha.min() < 255:
-                    opaque = brightness[alpha > 127]
-                    light, dark = light or (opaque > 191).any(), dark or (opaque < 64).any()
-    return "white" if not light else "#808080" if dark else "black"
+                    present[brightness[alpha > 127]] = True
+    clear = (g for g, gap in _BACKINGS.items() if (abs(np.flatnonzero(present) - g) >= gap).all())
+    return "#" + 3 * f"{next(clear, 128):02x}"
 
 
 def longest_side(content: bytes) -> int:

@@ -13,7 +13,7 @@ from numsense_core.spec import digest
 from numsense_core.stimuli.design import SIDE, Design, Roles, StimulusSet
 from numsense_core.stimuli.own.columns import feature_problems
 from numsense_core.stimuli.own.library import KeptSet, kept_set
-from numsense_core.text import column_name, counted, problem_lines
+from numsense_core.text import column_name, problem_lines
 
 
 def _columns(names: object) -> object:
@@ -65,14 +65,6 @@ class Imported(Design):
     def split(self) -> tuple[Design, Design]:
         return self.replace(half="first"), self.replace(half="second")
 
-    def apart_from(self, other: Design) -> Self:
-        if isinstance(other, Imported) and (shared := self.draw().pixels & other.draw().pixels):
-            raise InputError(
-                f"Both sets hold {counted(len(shared), 'identical image')}, so one is no test of "
-                "the other. Give a set of other images."
-            )
-        return self
-
 
 @dataclass(eq=False)
 class ImportedSet(StimulusSet):
@@ -86,9 +78,8 @@ class ImportedSet(StimulusSet):
     def __getitem__(self, index: int) -> np.ndarray:
         return self.kept.image(self.rows[index], self.side)
 
-    @property
+    @cached_property
     def pixels(self) -> set[str]:
-        """A digest of each image."""
         return {self.kept.pixels[row] for row in self.rows}
 
     @cached_property
@@ -96,6 +87,18 @@ class ImportedSet(StimulusSet):
         # Every image of the kept set counts, since together they set the scale and the backing.
         labels = self.labels[list(self.roles.features)].to_csv()
         return digest(self.kept.pixels, self.rows.tolist(), self.side, labels, self.roles)
+
+
+def _in_second_half(features: pd.DataFrame) -> np.ndarray:
+    """Every other image, in the order of the target and then the confounds."""
+    ordered = features.sort_values(list(features), kind="stable")
+    second = pd.Series(np.arange(len(ordered)) % 2 == 1, ordered.index)
+    # With one image a cell and an even number of cells, that gives each half its own levels of a
+    # confound. The halves then change places at every other level of the target.
+    levels = (second.groupby(ordered[name]).agg(["mean", "size"]) for name in features.columns[1:])
+    if any((level["mean"].isin([0, 1]) & (level["size"] >= 4)).any() for level in levels):
+        second ^= ordered.iloc[:, 0].rank(method="dense") % 2 == 0
+    return second.sort_index().to_numpy()
 
 
 @lru_cache(maxsize=16)
@@ -106,7 +109,5 @@ def _draw(design: Imported, kept: KeptSet, side: int) -> ImportedSet:
         raise InputError("\n".join([*problem_lines(problems, 5), cure]))
     rows = np.arange(len(table))
     if design.half:
-        rows = np.sort(
-            table.sort_values(features, kind="stable").index[design.half == "second" :: 2]
-        )
+        rows = np.flatnonzero(_in_second_half(table[features]) == (design.half == "second"))
     return ImportedSet(table.iloc[rows].reset_index(drop=True), design.roles, kept, rows, side)

@@ -104,7 +104,10 @@ def earlier_copy(path: Path) -> KeptSet | None:
 
 def kept_set(set_id: str) -> KeptSet:
     if not (path := SETS.path(set_id)).is_file():
-        raise InputError("That stimulus set is not on this machine. Import it first.")
+        raise InputError(
+            "That stimulus set is not in the library. Import it, restore it from the bin, or open "
+            "the file of a study that was saved with it."
+        )
     return read_set(path)
 
 
