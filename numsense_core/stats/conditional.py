@@ -68,7 +68,7 @@ class Chain:
         precision = np.linalg.inv(covariance + 1e-3 / count * np.eye(len(covariance)))
         tilt = own.T @ values @ precision @ values.T @ others
 
-        cells = neighbourhoods(continuous, cells)
+        cells = neighbourhoods(_gradients(target, continuous), cells)
         order, variance = np.lexsort((level_codes(target), *continuous, cells)), SLACK**2 / count
         return cls(cells, order, own, others, variance * tilt, variance)
 
@@ -105,9 +105,9 @@ class Chain:
         return donors
 
 
-def neighbourhoods(confounds: Sequence[np.ndarray], cells: np.ndarray) -> np.ndarray:
-    """Finer cells: each is halved again and again, on the confound whose ranks vary most in it."""
-    ranks, codes = np.column_stack([_ranks(c) for c in confounds]), np.empty(len(cells), int)
+def neighbourhoods(axes: Sequence[np.ndarray], cells: np.ndarray) -> np.ndarray:
+    """Finer cells: each is halved again and again, on the axis whose ranks vary most in it."""
+    ranks, codes = np.column_stack([_ranks(axis) for axis in axes]), np.empty(len(cells), int)
     groups = np.split(np.argsort(cells, kind="stable"), np.bincount(cells).cumsum()[:-1])
     done = 0
     while groups:
@@ -123,18 +123,38 @@ def neighbourhoods(confounds: Sequence[np.ndarray], cells: np.ndarray) -> np.nda
     return codes
 
 
+def _gradients(target: np.ndarray, confounds: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
+    """The blends of the confounds along which the target's mean and its spread change.
+
+    No small neighbourhood is narrow in several confounds at once, but it can be in these.
+    """
+    if len(confounds) == 1:
+        return confounds
+    scores = basis(np.column_stack([_scores(labels) for labels in confounds]))
+    values = _scores(target)[:, None] if target.dtype.kind == "f" else dummies(target)
+    values = values - values.mean(axis=0)
+    mean = scores @ (scores.T @ values)
+    spread = scores @ (scores.T @ np.linalg.norm(values - mean, axis=1))
+    return list(np.column_stack([mean, spread]).round(9).T)
+
+
 def _terms(confounds: Sequence[np.ndarray], factors: Sequence[np.ndarray]) -> np.ndarray:
-    """Each confound's spline, and its products with the others on a scale that tames outliers.
+    """Each confound's spline, and its products with the others.
 
     A factor with few levels is one of the others: congruent and incongruent trials, for instance,
     relate number to area in opposite ways.
     """
-    from scipy.special import ndtri
-
-    scores = [ndtri(_ranks(labels))[:, None] for labels in confounds]
+    scores = [_scores(labels)[:, None] for labels in confounds]
     few = [factor for factor in factors if factor.shape[1] <= KNOTS]
     pairs = (*combinations(scores, 2), *product(scores, few))
     return np.column_stack([*map(spline, confounds), *(a * b for a, b in pairs)])
+
+
+def _scores(labels: np.ndarray) -> np.ndarray:
+    """The labels on a normal scale, which tames outliers."""
+    from scipy.special import ndtri
+
+    return ndtri(_ranks(labels))
 
 
 def _ranks(labels: np.ndarray) -> np.ndarray:

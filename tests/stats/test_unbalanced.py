@@ -76,6 +76,15 @@ def test_the_null_depends_on_the_seed_alone():
     assert part.null.tolist() == whole.null[:130].tolist()
 
 
+def test_labels_move_only_among_stimuli_with_like_expected_targets():
+    rng = np.random.default_rng(0)
+    confounds = rng.normal(size=(3, 500))
+    blend = confounds.sum(0) / np.sqrt(3)
+    target = 0.5 * blend + rng.normal(size=500) * np.exp(0.6 * blend)
+    donors = regress(target, dict(zip("abc", confounds, strict=True))).shuffles(20, 0)
+    assert np.corrcoef(blend, blend[donors])[0, 1:].min() > 0.85
+
+
 def test_with_discrete_confounds_alone_it_is_the_plain_shuffle_within_cells():
     number, _, field = labels()
     plan = regress(number, {"field": field})
