@@ -1,7 +1,9 @@
 """A widget for each setting of a design, made from what the setting's field declares."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import streamlit as st
@@ -21,17 +23,17 @@ class Setting:
     #: As the link has it, if it does.
     typed: str | None
 
-    @property
+    @cached_property
     def default(self) -> Any:
         return getattr(self.design(), self.name)
 
-    @property
+    @cached_property
     def value(self) -> Any:
         """The value on its own, whatever it clashes with; the default if it is nonsense."""
-        try:
-            return self.design.read_setting(self.name, self.typed or as_text(self.default))
-        except InputError:
-            return self.default
+        if self.typed is not None:
+            with suppress(InputError):
+                return self.design.read_setting(self.name, self.typed)
+        return self.default
 
     def mark(self, kind: type) -> Any:
         return mark_of(self.design.model_fields[self.name], kind)
@@ -86,7 +88,8 @@ def _show(widget: Any, setting: Setting, designs: Sequence[str], options: dict[s
         setting.default,
     )
     if widget == st.text_input:
-        value, default = setting.typed or as_text(default), as_text(default)
+        default = as_text(default)
+        value = default if setting.typed is None else setting.typed
     title = field.title or words(setting.name).capitalize()
     also = state.claim(designs) if setting.mark(Unshared) else None
     note = None if field.description == title else field.description
