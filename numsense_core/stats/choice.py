@@ -10,6 +10,8 @@ from scipy.special import log_ndtr, ndtr
 SHRINKAGE = 1e-4
 #: Log likelihood that the target must add before choices are said to follow it: p = .05.
 RELIABLE = 1.92
+#: Standard errors by which right answers must also outnumber wrong ones.
+ABOVE_CHANCE = 1.96
 #: If doubling the target's weight costs less log likelihood than this, no error holds it down.
 FLAT = 0.1
 #: A bound is where the choices become 20 times less likely.
@@ -45,7 +47,9 @@ def fit_choices(
         """The log likelihood given up by holding the target's weight at this value."""
         return _probit(design[:, 1:], right, weight * design[:, 0])[1] - least
 
-    if weights[0] <= 0 or worth * loss(0) < RELIABLE:
+    # An observer who nearly always picks one side can have a reliable weight, and be at chance.
+    lead = np.mean(np.sign(design[:, 0]) * (2 * right - 1)) * np.sqrt(worth * len(design))
+    if lead < ABOVE_CHANCE or weights[0] <= 0 or worth * loss(0) < RELIABLE:
         return ChoiceFit(weights[:-1], nothing)
     if loss(2 * weights[0]) > FLAT:
         return ChoiceFit(weights[:-1], ndtr(design @ weights), _weber(weights[0]))

@@ -135,6 +135,13 @@ def test_no_curve_is_fitted_over_answers_that_ignore_the_counts(rightward):
     assert tables.by_ratio(images, answers)["fit"].isna().all()
 
 
+def test_an_observer_at_chance_has_no_weber_fraction_though_its_rare_switches_are_right():
+    images = ImageSet("compare", (Style(),), 2800, 64, 0, "check")
+    felt = np.log2(images.counts) + np.random.default_rng(0).normal([0, 5], 1, (2800, 2))
+    assert 0.5 < (felt.argmax(1) == images.classes).mean() < 0.515
+    assert np.isnan(tables.choice_fit(images, felt.argmax(1)).weber)
+
+
 def test_the_fitted_curve_follows_an_observer_who_favours_one_side():
     images = ImageSet("compare", (Style(),), 20_000, 64, 0, "check")
     felt = np.log2(images.counts) + np.random.default_rng(0).normal([0, 2], 0.3, (20_000, 2))
