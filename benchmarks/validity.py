@@ -46,9 +46,9 @@ def row(*cells):
 
 def paper():
     """100,352 units of noise in the paper's design, with our shuffle and with the paper's."""
-    regression, rng = Study().regression, np.random.default_rng(0)
+    regression = Study().regression
     for name, free_shuffle in (("Within cells", False), ("Free shuffle", True)):
-        grid, p = Grid((0.1,), (0.05,), free_shuffle), []
+        grid, rng, p = Grid((0.1,), (0.05,), free_shuffle), np.random.default_rng(0), []
         for seed in range(RUNS):
             tile = Tile.of(np.arange(100_352), rng.standard_normal((125, 100_352), np.float32))
             r_squared = RSquared.of(regression)(tile.z).numpy()
