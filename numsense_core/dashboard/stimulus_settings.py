@@ -92,7 +92,7 @@ def _show(widget: Any, setting: Setting, designs: Sequence[str], options: dict[s
         value = default if setting.typed is None else setting.typed
     title = field.title or words(setting.name).capitalize()
     also = state.claim(designs) if setting.mark(Unshared) else None
-    note = None if field.description == title else field.description
+    note = None if field.description == title or setting.mark(Swatch) else field.description
     state.bound(widget, title, setting.name, value, default, also, help=note, **options)
 
 
