@@ -77,6 +77,20 @@ def quick_classifier(tmp_path_factory):
 
 
 @pytest.fixture
+def interrupted_training(quick_classifier):
+    """That classifier's training, killed in the last of its three epochs."""
+    from numsense_core.counting.training import train
+
+    def kill(stage, done):
+        if stage == "Training" and done > 0.8:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(quick_classifier[0], kill)
+    return quick_classifier
+
+
+@pytest.fixture
 def classifier(quick_classifier):
     """That classifier on this test's shelf. Other processes can use it as a small network."""
     shelf.write(shelf.finished_path(quick_classifier[0]), *quick_classifier)

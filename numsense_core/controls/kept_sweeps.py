@@ -7,8 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from numsense_core.controls.sweep_plan import KEYS, Sweep
-from numsense_core.errors import InputError, NewerFormat
-from numsense_core.runtime.library import SWEEPS, require_format, storing
+from numsense_core.runtime.library import SWEEPS, require_format, storing, to_be_replaced
 from numsense_core.spec import digest
 from numsense_core.stimuli.catalogue import Imported
 from numsense_core.studies.entries import METHOD
@@ -46,13 +45,7 @@ def read_sweep(path: Path) -> KeptSweep:
 
 
 def earlier_run(sweep: Sweep) -> KeptSweep | None:
-    """What keeping this sweep would replace, unless there is nothing or it is damaged."""
-    try:
-        return read_sweep(_path(sweep))
-    except NewerFormat:
-        raise
-    except InputError:
-        return None
+    return to_be_replaced(_path(sweep), read_sweep)
 
 
 def keep(sweep: Sweep, table: pd.DataFrame, earlier: KeptSweep | None) -> None:

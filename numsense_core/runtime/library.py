@@ -65,6 +65,16 @@ class Section:
             ) from error
 
 
+def to_be_replaced(path: Path, read: Callable[[Path], T]) -> T | None:
+    """What storing here would replace, unless it is absent or damaged. A newer file raises."""
+    try:
+        return read(path)
+    except NewerFormat:
+        raise
+    except InputError:
+        return None
+
+
 def require_format(path: Path, found: int, known: int) -> None:
     if found > known:
         raise NewerFormat(f"{path.name} was saved by a newer numsense. Upgrade to open it.")

@@ -87,15 +87,8 @@ def test_alexnet_is_torchvisions():
     assert repr(ours.features) == repr(theirs.features)
 
 
-def test_training_that_was_killed_ends_where_it_would_have(quick_classifier):
-    recipe, history, weights = quick_classifier
-
-    def kill(stage, done):
-        if stage == "Training" and done > 0.8:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        train(recipe, kill)
+def test_training_that_was_killed_ends_where_it_would_have(interrupted_training):
+    recipe, history, weights = interrupted_training
     assert shelf.history_so_far(recipe) == history[:2]
     steps = []
     train(recipe, lambda stage, done: steps.append(done) if stage == "Training" else None)

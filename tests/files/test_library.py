@@ -166,15 +166,8 @@ def test_training_never_replaces_a_classifier_that_it_cannot_read(classifier, ca
     assert path.read_bytes() == content
 
 
-def test_a_damaged_checkpoint_is_not_resumed(quick_classifier):
-    recipe, _, weights = quick_classifier
-
-    def kill(stage, done):
-        if stage == "Training" and done > 0.5:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        train(recipe, kill)
+def test_a_damaged_checkpoint_is_not_resumed(interrupted_training):
+    recipe, _, weights = interrupted_training
     content = shelf.checkpoint_path(recipe).read_bytes()
     shelf.checkpoint_path(recipe).write_bytes(content[:-400_000] + bytes(400_000))
     train(recipe)

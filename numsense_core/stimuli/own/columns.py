@@ -15,11 +15,12 @@ _COUNTS = (
 )
 #: Names of labels that describe how an image looks. Others, such as a trial, are no confound.
 _CUES = r"(.*_)?(size|spacing|area|field|hull|density|perimeter|radius|diameter)(_.*)?"
-#: What a spreadsheet makes of 1/2: a date, as Excel stores it or as it shows it in a CSV file.
+#: Months as spreadsheets shorten them, in several languages.
 _MONTH = (
     r"(jan|janv|ene|gen|fe[bv]|févr?|m[aä]r|mars|mrz|a[pbv]r|ma[yig]|jun|juin|giu|jul|juil|lug"
     r"|aug|août|ago|sept?|set|o[cktu]t|nov|d[eéi][cz])\.?"
 )
+#: What a spreadsheet makes of 1/2: a date, as Excel stores it or as it shows it in a CSV file.
 _DATES = (
     r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}( 00:00:00)?|\d{1,2}[-/.]\d{1,2}[-/.]\d{4}"
     rf"|\d{{1,2}}/\d{{1,2}}/\d\d|\d{{1,2}}[-./ ]+{_MONTH}(-\d+)?"

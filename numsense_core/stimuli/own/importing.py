@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from numsense_core.errors import InputError
+from numsense_core.runtime.library import to_be_replaced
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.stimuli.own import library
 from numsense_core.stimuli.own.audit import Audit, audit, find_table
@@ -62,7 +63,7 @@ def keep_usable(
         raise InputError("Every image has a problem. Mend them, and import the set again.")
     path = library.path_for(checked)
     design, is_new = roles.replace(set=path.stem), not path.exists()
-    if earlier := library.earlier_copy(path):
+    if earlier := to_be_replaced(path, library.read_set):
         check(design)
         chosen = roles if remember else earlier
         library.keep(earlier.title, checked, chosen.target, chosen.confounds)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from numsense_core.errors import InputError, NewerFormat
+from numsense_core.errors import InputError
 from numsense_core.runtime.library import SETS, require_format, storing
 from numsense_core.spec import digest
 from numsense_core.stimuli.own.columns import likely_target
@@ -90,16 +90,6 @@ def _contents(checked: "Audit") -> dict[str, Any]:
         "table": {name: table[name].tolist() for name in table},
         "pixels": [checked.pixels[name] for name in table["file"]],
     }
-
-
-def earlier_copy(path: Path) -> KeptSet | None:
-    """The set that keeping would replace, unless there is none or it is damaged."""
-    try:
-        return read_set(path) if path.exists() else None
-    except NewerFormat:
-        raise
-    except InputError:
-        return None
 
 
 def kept_set(set_id: str) -> KeptSet:
