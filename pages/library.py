@@ -1,7 +1,8 @@
 import streamlit as st
 
 from numsense_core.dashboard import display, jobs, library_views, state, uploads
-from numsense_core.dashboard.navigation import in_classroom, require_navigation
+from numsense_core.dashboard.navigation import require_navigation
+from numsense_core.dashboard.site import in_classroom
 from numsense_core.runtime import library
 from numsense_core.runtime.store import GB, LARGEST_LIMIT, SMALLEST_LIMIT, store
 from numsense_core.text import plain

@@ -2,7 +2,8 @@ import streamlit as st
 
 from numsense_core.charts import stimuli as charts
 from numsense_core.dashboard import display, state, uploads
-from numsense_core.dashboard.navigation import path, require_navigation
+from numsense_core.dashboard.navigation import require_navigation
+from numsense_core.dashboard.site import page_path
 from numsense_core.errors import NumsenseError
 from numsense_core.stimuli.cues import cue_correlations, cue_finding
 from numsense_core.stimuli.own.columns import count_warning, likely_confounds
@@ -60,7 +61,7 @@ if st.button("Keep this set and study it", type="primary"):
     else:
         if design.kept.title != title:
             display.notice(f"These images were in the library already, as '{design.kept.title}'.")
-        st.switch_page(path("number_sense"), query_params=settings_for(design))
+        st.switch_page(page_path("number_sense"), query_params=settings_for(design))
 
 display.finding(cue_finding(table, target))
 display.warning(count_warning(table))

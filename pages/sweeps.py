@@ -5,7 +5,8 @@ from numsense_core.controls.kept_sweeps import read_sweep
 from numsense_core.controls.sweep import readable_sweep, sweep_finding
 from numsense_core.controls.sweep_plan import KEYS
 from numsense_core.dashboard import display, state
-from numsense_core.dashboard.navigation import in_classroom, require_navigation
+from numsense_core.dashboard.navigation import require_navigation
+from numsense_core.dashboard.site import in_classroom
 from numsense_core.errors import InputError
 from numsense_core.runtime.library import SWEEPS
 from numsense_core.studies.saved import OUTDATED

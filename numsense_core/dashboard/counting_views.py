@@ -14,7 +14,7 @@ from numsense_core.counting.published import DIAGONALS, SOURCE
 from numsense_core.counting.recipe import Recipe
 from numsense_core.counting.trial import Test, Trial
 from numsense_core.dashboard import display, jobs, state
-from numsense_core.dashboard.navigation import in_classroom
+from numsense_core.dashboard.site import in_classroom
 from numsense_core.spec import command_line
 from numsense_core.stimuli.export import data_url, png
 from numsense_core.text import counted

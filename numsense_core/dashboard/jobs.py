@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from numsense_core.dashboard import display, state
-from numsense_core.dashboard.navigation import in_classroom
+from numsense_core.dashboard.site import in_classroom
 from numsense_core.networks.catalogue import SHORT_LIST
 from numsense_core.runtime.board import Board, Ticket
 from numsense_core.runtime.job import Job

@@ -11,7 +11,7 @@ import streamlit as st
 from numsense_core.controls.kept_sweeps import KeptSweep, read_sweep
 from numsense_core.counting import shelf
 from numsense_core.dashboard import display, state
-from numsense_core.dashboard.navigation import in_classroom
+from numsense_core.dashboard.site import in_classroom
 from numsense_core.errors import InputError, NumsenseError
 from numsense_core.runtime import trash
 from numsense_core.runtime.library import CLASSIFIERS, SETS, STUDIES, SWEEPS, Section

@@ -1,13 +1,12 @@
 """The pages, in the order of the story. Nothing heavy is imported before the first paint."""
 
-import os
 from pathlib import Path
 from typing import NamedTuple
 
 import streamlit as st
 
+from numsense_core.dashboard.site import in_classroom, page_path
 from numsense_core.errors import MissingResult, NumsenseError
-from numsense_core.runtime.folders import SITE
 
 
 class Page(NamedTuple):
@@ -72,12 +71,12 @@ _STYLE = """<style>
 </style>"""
 
 
-def in_classroom() -> bool:
-    """Whether visitors are strangers to the machine, who may not upload, cancel or delete."""
-    return bool(os.environ.get("NUMSENSE_CLASSROOM"))
-
-
 def show_current_page() -> None:
+    url = st.query_params.to_dict()
+    if not url and (settings := st.session_state.get("params")):
+        # The menu empties the URL. Filled after the change of page, it would enter the browser's
+        # history twice, and Back would lead nowhere.
+        st.query_params.from_dict(settings)
     current = _route()
     st.set_page_config(f"{current.title} · numsense")
     st.logo(_ICON)
@@ -87,7 +86,7 @@ def show_current_page() -> None:
 
     from numsense_core.dashboard import display, state
 
-    state.read_url()
+    state.read_url(None if _came_by_menu(current, url) and not url else url)
     if notice := st.session_state.pop("notice", None):
         st.toast(notice, duration="long")
     try:
@@ -109,8 +108,14 @@ def require_navigation() -> None:
         st.rerun()
 
 
-def path(file: str) -> str:
-    return str(SITE / "pages" / f"{file}.py")
+def _came_by_menu(page: st.Page, url: dict[str, str]) -> bool:
+    """Whether this visit to the page began with settings that its URL lacked. If it did not, an
+    empty URL comes from Back, and undoes the first change."""
+    visit = st.session_state.get("visit")
+    if visit is None or visit[0] != page.title:
+        by_menu = not url and bool(st.session_state.get("params"))
+        visit = st.session_state["visit"] = page.title, by_menu
+    return visit[1]
 
 
 def _route() -> st.Page:
@@ -119,7 +124,7 @@ def _route() -> st.Page:
     st.set_page_config(page_icon=_ICON, layout="wide")
     sections = {
         section: [
-            st.Page(path(page.file), title=page.title, icon=f":material/{page.icon}:")
+            st.Page(page_path(page.file), title=page.title, icon=f":material/{page.icon}:")
             for page in pages
             if page.file != _UPLOADS or not in_classroom()
         ]

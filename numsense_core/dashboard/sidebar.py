@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import streamlit as st
 
 from numsense_core.dashboard import state
-from numsense_core.dashboard.navigation import in_classroom
+from numsense_core.dashboard.site import in_classroom
 from numsense_core.dashboard.stimulus_settings import stimulus_settings
 from numsense_core.stats.thresholds import STOPS, Thresholds
 from numsense_core.stimuli.catalogue import DESIGNS, Imported

@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from numsense_core.dashboard.navigation import in_classroom, path
+from numsense_core.dashboard.site import in_classroom, page_path
 from numsense_core.errors import InputError
 from numsense_core.networks.catalogue import SHORT_LIST
 from numsense_core.spec import Spec, Unshared, as_text, mark_of
@@ -34,12 +34,11 @@ def params() -> Params:
     return st.session_state.setdefault("params", {})
 
 
-def read_url() -> None:
-    """Take a URL that the visitor brought. The menu leaves it empty, and then it is refilled."""
-    url = st.query_params.to_dict()
-    if url and url != st.session_state.get("url"):
+def read_url(url: Params | None) -> None:
+    """Take the settings of a URL that the visitor brought, and show those in force."""
+    if url is not None and url != st.session_state.get("url", {}):
         st.session_state["params"] = {name: _respelt(name, text) for name, text in url.items()}
-    if url != params():
+    if st.query_params.to_dict() != params():
         st.query_params.from_dict(params())
     st.session_state["url"] = dict(params())
 
@@ -236,4 +235,4 @@ def link(
 ) -> None:
     """A link to a page that carries the current settings along, or others."""
     query = (params() if settings is None else settings) | changes
-    st.page_link(path(page), label=label, icon=f":material/{icon}:", query_params=query)
+    st.page_link(page_path(page), label=label, icon=f":material/{icon}:", query_params=query)

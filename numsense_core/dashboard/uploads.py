@@ -27,9 +27,9 @@ def stimuli() -> tuple[str, Audit] | None:
         st.session_state.pop("audit", None)
         return None
     ids = [upload.file_id for upload in uploads]
+    bar = st.empty()  # Always there, so that what follows keeps its place and is not drawn twice.
     if st.session_state.get("audit", (None,))[0] != ids:
         files = from_uploads(File.holding(upload.name, upload.getvalue()) for upload in uploads)
-        bar = st.empty()
 
         def progress(stage: str, done: float) -> None:
             bar.progress(done, stage)

@@ -1,6 +1,7 @@
 """What people do between results: change page, press twice, go back, reload."""
 
 import re
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -60,6 +61,35 @@ def test_the_sidebar_shows_the_settings_of_the_results_after_every_move(page):
         expect(page.locator(".st-key-thresholds")).not_to_contain_text("0.15")
         choose(page, "Network", "ResNet-18, untrained")
         expect(page).to_have_url(re.compile("network=resnet18-untrained"))
+
+
+def test_back_undoes_each_move_once_however_slow_the_connection(page):
+    def delay_each_message(browser_side):
+        server_side = browser_side.connect_to_server()
+        server_side.on_message(lambda sent: (time.sleep(0.02), browser_side.send(sent)))
+
+    page.route_web_socket("**/stream", delay_each_message)
+    with serving() as (address, _):
+        page.goto(f"{address}/stimuli")
+        choose(page, "Network", "AlexNet, untrained")
+        expect(page).to_have_url(f"{address}/stimuli?network=alexnet-untrained")
+        entries = page.evaluate("history.length")
+        go_to(page, "Your work", "Library")
+        expect(page).to_have_url(f"{address}/library?network=alexnet-untrained")
+        assert page.evaluate("history.length") == entries + 1
+
+        network = page.get_by_role("combobox", name="Network")
+        page.go_back()
+        expect(network).to_have_value("AlexNet, untrained")
+        settle(page)
+        page.go_back()
+        expect(network).to_have_value("VGG16, trained")
+        expect(page).to_have_url(f"{address}/stimuli")
+        page.go_forward()
+        expect(network).to_have_value("AlexNet, untrained")
+        go_to(page, "Number neurons", "Stimuli")
+        page.wait_for_timeout(1000)
+        expect(network).to_have_value("AlexNet, untrained")
 
 
 @pytest.mark.parametrize("double", ["click", "key"])
