@@ -9,7 +9,7 @@ from playwright.sync_api import Page
 from benchmarks.common import report
 from numsense_core import Study, run_study
 from numsense_core.networks.unit import Unit
-from numsense_core.neurons.finding import ranked
+from numsense_core.neurons.browsing import ranked
 from numsense_core.stimuli.catalogue import DESIGNS
 from tests.browser.driving import chromium, serving, settle, slider
 

@@ -45,18 +45,18 @@ def main() -> None:
 
     layers = activations(study)
     draws = shuffles(regression.cells, regression.levels, study.permutations, 0)
-    donors = np.vstack([np.arange(len(stimuli)), draws])
-    target = torch.tensor(regression.target[donors].transpose(2, 0, 1), dtype=torch.float32)
+    orders = np.vstack([np.arange(len(stimuli)), draws])
+    target = torch.tensor(regression.target[orders].transpose(2, 0, 1), dtype=torch.float32)
     confounds = torch.tensor(np.stack(regression.confounds).mT, dtype=torch.float32)
     rows = target.flatten(0, 1).contiguous()
     for responses in layers:
-        counts = torch.zeros(len(donors), dtype=torch.int64)
+        counts = torch.zeros(len(orders), dtype=torch.int64)
         for tile in responses.split(TILE, 1):
             z = tile - tile[0]
             z -= z.mean(0)
             z /= z.norm(dim=0).clamp(min=1e-30)
             clean = (confounds @ z).square().sum(1).amax(0) < 0.05
-            r_squared = (rows @ z).square_().view(len(target), len(donors), -1).sum(0)
+            r_squared = (rows @ z).square_().view(len(target), len(orders), -1).sum(0)
             counts += ((r_squared > 0.1) & clean).sum(1)
     print(json.dumps({"bare_pass": bare_pass}))
 

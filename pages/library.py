@@ -20,7 +20,7 @@ with left:
 
 with right:
     st.subheader("Cached results", anchor=False)
-    size, limit, tickets = store().size, store().limit, jobs.board().tickets()
+    size, limit, tickets = store().size, store().limit, jobs.queue().tickets()
     st.progress(
         min(1.0, size / limit),
         f"{size / GB:.2f} GB of {limit / GB:g} GB. Past the limit, the results used least "

@@ -2,7 +2,7 @@ import streamlit as st
 
 from numsense_core.dashboard import display, sidebar, state, study_views, unit_finder, unit_views
 from numsense_core.dashboard.navigation import require_navigation
-from numsense_core.neurons.finding import ranked
+from numsense_core.neurons.browsing import ranked
 from numsense_core.studies.results import Results
 
 VIEWS = {

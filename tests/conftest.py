@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 from safetensors.torch import load_file
 
 from numsense_core.cli import main
-from numsense_core.counting import shelf
+from numsense_core.counting import files
 from numsense_core.counting.recipe import Recipe
 from numsense_core.networks import catalogue, downloads
 from numsense_core.networks.architecture import Architecture, Step
@@ -72,7 +72,7 @@ def quick_classifier(tmp_path_factory):
     recipe = Recipe(images=600, epochs=3)
     with borrowing_cache(tmp_path_factory.mktemp("classifier")):
         train(recipe)
-        saved = shelf.read(shelf.finished_path(recipe))
+        saved = files.read(files.finished_path(recipe))
     return recipe, saved.history, {k: v.numpy() for k, v in load_file(saved.path).items()}
 
 
@@ -92,8 +92,8 @@ def interrupted_training(quick_classifier):
 
 @pytest.fixture
 def classifier(quick_classifier):
-    """That classifier on this test's shelf. Other processes can use it as a small network."""
-    shelf.write(shelf.finished_path(quick_classifier[0]), *quick_classifier)
+    """That classifier in this test's library. Other processes can use it as a small network."""
+    files.write(files.finished_path(quick_classifier[0]), *quick_classifier)
     return quick_classifier[0]
 
 

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 from torch import nn
 
-from numsense_core.counting import shelf
+from numsense_core.counting import files
 from numsense_core.counting.image_sets import class_count
 from numsense_core.counting.recipe import Recipe
 from numsense_core.networks.architecture import output_side
@@ -63,7 +63,7 @@ class Classifier(nn.Module):
 
 def load_classifier(recipe: Recipe) -> Classifier:
     """The finished classifier, kept loaded for the next call."""
-    path = shelf.finished_path(recipe)
+    path = files.finished_path(recipe)
     return _load(path, path.stat().st_mtime_ns)
 
 
@@ -74,7 +74,7 @@ def _load(path: Path, modified: int) -> Classifier:
 
 def read_classifier(path: Path) -> Classifier:
     with torch.random.fork_rng(devices=[]):
-        classifier = Classifier(shelf.read_whole(path).recipe)
+        classifier = Classifier(files.read_whole(path).recipe)
     with CLASSIFIERS.reading(path):
         classifier.load_state_dict(load_file(path))
     return classifier

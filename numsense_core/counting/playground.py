@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from numsense_core.counting import shelf
+from numsense_core.counting import files
 from numsense_core.counting.image_sets import COUNTS, ImageSet
 from numsense_core.counting.recipe import Recipe
 from numsense_core.counting.styles import Style
@@ -22,9 +22,9 @@ def play(recipe: Recipe, style: Style) -> tuple[ImageSet, np.ndarray]:
 
 
 def siblings(recipe: Recipe) -> list[Recipe]:
-    """The shelved classifiers that differ from this one only in their styles, and then itself."""
-    shelved = [saved.recipe for saved in shelf.classifiers() if saved.recipe.task == recipe.task]
+    """The trained classifiers that differ from this one only in their styles, and then itself."""
+    trained = [saved.recipe for saved in files.classifiers() if saved.recipe.task == recipe.task]
     others = [
-        each for each in shelved if each != recipe and each.replace(styles=recipe.styles) == recipe
+        each for each in trained if each != recipe and each.replace(styles=recipe.styles) == recipe
     ]
     return [*sorted(others, key=lambda each: len(each.styles)), recipe]

@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import load_file
 from torch.nn.functional import cross_entropy
 
-from numsense_core.counting import shelf
+from numsense_core.counting import files
 from numsense_core.counting.classifier import Classifier
 from numsense_core.counting.image_sets import ImageSet
 from numsense_core.counting.recipe import Recipe
@@ -19,8 +19,8 @@ OPTIMISER_PREFIX = "optimiser."
 
 
 def train(recipe: Recipe, progress: Progress = silent) -> None:
-    """Train the classifier and shelve it, unless it is on the shelf."""
-    if shelf.is_finished(recipe):
+    """Train the classifier and keep it in the library, unless it is there."""
+    if files.is_finished(recipe):
         return
     training, validation = recipe.training_set(), recipe.validation_set()
     images = torch.from_numpy(_draw(training, progress))
@@ -72,22 +72,22 @@ class Trainer:
         mean_loss, accuracy = (totals / len(images)).tolist()
         return mean_loss, accuracy
 
-    def save(self, history: shelf.History) -> None:
+    def save(self, history: files.History) -> None:
         tensors = dict(self.classifier.state_dict())
         finished = len(history) == self.recipe.epoch_count
         if not finished:
             for index, state in self.optimiser.state_dict()["state"].items():
                 tensors |= {f"{OPTIMISER_PREFIX}{index}.{name}": v for name, v in state.items()}
-        path = (shelf.finished_path if finished else shelf.checkpoint_path)(self.recipe)
+        path = (files.finished_path if finished else files.checkpoint_path)(self.recipe)
         arrays = {name: tensor.cpu().contiguous().numpy() for name, tensor in tensors.items()}
-        shelf.write(path, self.recipe, history, arrays)
+        files.write(path, self.recipe, history, arrays)
         if finished:
-            shelf.checkpoint_path(self.recipe).unlink(missing_ok=True)
+            files.checkpoint_path(self.recipe).unlink(missing_ok=True)
 
-    def resume(self) -> shelf.History:
+    def resume(self) -> files.History:
         """Restore the checkpoint, if there is a usable one, and return its history."""
         try:
-            saved = shelf.read_whole(shelf.checkpoint_path(self.recipe))
+            saved = files.read_whole(files.checkpoint_path(self.recipe))
         except InputError:  # Training is seeded, so starting over ends in the same place.
             return []
         tensors = load_file(saved.path)

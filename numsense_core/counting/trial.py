@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from numsense_core.counting import shelf
+from numsense_core.counting import files
 from numsense_core.counting.image_sets import ImageSet
 from numsense_core.counting.recipe import Recipe
 from numsense_core.counting.styles import Style
@@ -44,7 +44,7 @@ class Trial(Job):
 
     @property
     def trained(self) -> bool:
-        return shelf.is_finished(self.recipe)
+        return files.is_finished(self.recipe)
 
     def is_done(self) -> bool:
         return self.trained and all(self.answers(test) for test in self.tests)
@@ -83,7 +83,7 @@ class Trial(Job):
             store().put(self._key(test), answers | {"features": np.array(seen)})
 
     def _key(self, test: Test) -> str:
-        weights = WeightsFile(str(shelf.finished_path(self.recipe))).fingerprint()
+        weights = WeightsFile(str(files.finished_path(self.recipe))).fingerprint()
         images = test.images(self.recipe)
         return digest("counting", METHOD, weights, images, _sample_digest(images))
 

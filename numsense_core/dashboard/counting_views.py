@@ -8,7 +8,7 @@ import streamlit as st
 
 from numsense_core.charts import counting as charts
 from numsense_core.charts.neurons import PICK
-from numsense_core.counting import shelf, tables
+from numsense_core.counting import files, tables
 from numsense_core.counting.image_sets import ImageSet
 from numsense_core.counting.published import DIAGONALS, SOURCE
 from numsense_core.counting.recipe import Recipe
@@ -45,7 +45,7 @@ def follow_training(slot: str, trials: list[Trial]) -> bool:
         return False
 
     def news() -> object:
-        return len(shelf.history_so_far(recipe)), sum(
+        return len(files.history_so_far(recipe)), sum(
             bool(trial.answers(test)) for test in trial.tests
         )
 
@@ -59,7 +59,7 @@ def follow_training(slot: str, trials: list[Trial]) -> bool:
 
 
 def learning_curve(recipe: Recipe) -> None:
-    if history := shelf.history_so_far(recipe):
+    if history := files.history_so_far(recipe):
         table = pd.DataFrame(history)
         display.chart(charts.learning_curve(table, recipe.epoch_count), "learning-curve", table)
 
@@ -135,7 +135,7 @@ def published_diagonal(trial: Trial, test: Test) -> None:
 
 def closing(recipe: Recipe, experiments: tuple[int, ...] = ()) -> None:
     """The way into a study of the classifier, its file, and the commands of any experiments."""
-    if (path := shelf.finished_path(recipe)).exists():
+    if (path := files.finished_path(recipe)).exists():
         with st.container(horizontal=True, vertical_alignment="center"):
             state.link(
                 "number_sense",

@@ -8,9 +8,9 @@ import streamlit as st
 from numsense_core.dashboard import display, state
 from numsense_core.dashboard.site import in_classroom
 from numsense_core.networks.catalogue import SHORT_LIST
-from numsense_core.runtime.board import Board, Ticket
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import duration
+from numsense_core.runtime.queue import JobQueue, Ticket
 from numsense_core.studies.download import Download, download_for
 from numsense_core.studies.estimate import seconds_for
 from numsense_core.text import plain
@@ -21,8 +21,8 @@ UNASKED = 20
 
 
 @st.cache_resource(show_spinner=False)
-def board() -> Board:
-    return Board(capacity=CLASSROOM_QUEUE if in_classroom() else None)
+def queue() -> JobQueue:
+    return JobQueue(capacity=CLASSROOM_QUEUE if in_classroom() else None)
 
 
 def follow(
@@ -35,9 +35,9 @@ def follow(
     """
     job = jobs[0] if enough else next((job for job in jobs if not job.is_done()), None)
     if enough or job is None:
-        board().withdraw(_watcher(slot), keep=job)
+        queue().withdraw(_watcher(slot), keep=job)
         return True
-    ticket = board().want(download_for(job) or job, _watcher(slot))
+    ticket = queue().want(download_for(job) or job, _watcher(slot))
     if ticket.active:
         step = f"Step {jobs.index(job) + 1} of {len(jobs)}. " * (len(jobs) > 1)
         _progress(ticket, _watcher(slot), step, news, news())
@@ -49,7 +49,7 @@ def follow(
 def was_asked_for(jobs: Sequence[Job]) -> bool:
     """Whether this visitor has asked for the jobs, or someone has started one of them."""
     asked = st.session_state.setdefault("asked", set())
-    if any(ticket.job in jobs for ticket in board().tickets()):
+    if any(ticket.job in jobs for ticket in queue().tickets()):
         asked.add(tuple(jobs))
     return tuple(jobs) in asked
 
@@ -58,14 +58,14 @@ def ask_for(jobs: Sequence[Job]) -> None:
     """For a button's callback. It starts even a job that was cancelled earlier."""
     st.session_state.setdefault("asked", set()).add(tuple(jobs))
     for job in jobs:
-        board().revive(download_for(job) or job)
+        queue().revive(download_for(job) or job)
 
 
 def follow_when_asked(slot: str, jobs: Sequence[Job]) -> bool:
     """As ``follow``, but long work first shows its cost and waits for a click."""
     if was_asked_for(jobs) or (seconds := seconds_for(jobs)) < UNASKED:
         return follow(slot, jobs)
-    board().withdraw(_watcher(slot), keep=next(filter(None, map(download_for, jobs)), None))
+    queue().withdraw(_watcher(slot), keep=next(filter(None, map(download_for, jobs)), None))
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(
             f"This has not been computed yet. It takes about **{duration(seconds)}** on this "
@@ -85,16 +85,16 @@ def _progress(
 ) -> None:
     if not ticket.active or news() != known:
         st.rerun()
-    board().want(ticket.job, watcher)
+    queue().want(ticket.job, watcher)
     status = str(ticket.progress)
     if ticket.state == "queued":
-        ahead = next((other for other in board().tickets() if other.state == "running"), None)
+        ahead = next((other for other in queue().tickets() if other.state == "running"), None)
         status = f"Waiting for {ahead.job.title} ({ahead.progress})" if ahead else "Starting"
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.progress(ticket.progress.done, f"{step}**{plain(ticket.job.title)}** · {plain(status)}")
         if not in_classroom():
             st.button(
-                "Cancel", key=f"cancel {watcher[1]}", on_click=board().cancel, args=(ticket.job,)
+                "Cancel", key=f"cancel {watcher[1]}", on_click=queue().cancel, args=(ticket.job,)
             )
 
 
@@ -104,7 +104,7 @@ def _stopped(ticket: Ticket, slot: str) -> None:
     else:
         st.info("Cancelled. Whatever had finished is kept.", icon=":material/cancel:")
     with st.container(horizontal=True):
-        st.button("Try again", key=f"retry {slot}", on_click=board().revive, args=(ticket.job,))
+        st.button("Try again", key=f"retry {slot}", on_click=queue().revive, args=(ticket.job,))
         network = state.params().get("network", "vgg16")
         if network in SHORT_LIST and ticket.job == Download(network=network):
             change = {"network": f"{network}-untrained"}

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from numsense_core.controls.kept_sweeps import KeptSweep, read_sweep
-from numsense_core.counting import shelf
+from numsense_core.counting import files
 from numsense_core.dashboard import display, state
 from numsense_core.dashboard.site import in_classroom
 from numsense_core.errors import InputError, NumsenseError
@@ -101,7 +101,7 @@ def _items() -> Iterator[tuple[Path, Item]]:
         STUDIES: (saved.remembered, _study),
         SETS: (read_set, _set),
         SWEEPS: (read_sweep, _sweep),
-        CLASSIFIERS: (shelf.read, _classifier),
+        CLASSIFIERS: (files.read, _classifier),
     }
     for section in [CLASSIFIERS] if in_classroom() else kinds:
         read, describe = kinds[section]
@@ -130,7 +130,7 @@ def _sweep(kept: KeptSweep) -> Item:
     return Item(f"Sweep: {kept.sweep.label}", "sweeps", {"sweep": kept.id})
 
 
-def _classifier(found: shelf.Saved) -> Item:
+def _classifier(found: files.KeptClassifier) -> Item:
     return Item(found.recipe.label, "number_sense", {"network": found.path.stem})
 
 

@@ -17,7 +17,7 @@ from numsense_core.dashboard import (
     study_views,
     unit_views,
 )
-from numsense_core.neurons.finding import best_unit
+from numsense_core.neurons.browsing import best_unit
 from numsense_core.stats.thresholds import STOPS, Thresholds
 from numsense_core.stimuli.render import render
 from numsense_core.stimuli.whole import WholeNumbers

@@ -12,7 +12,7 @@ from numsense_core.dashboard import display, sidebar, state
 from numsense_core.errors import InputError
 from numsense_core.networks.architecture import Layer
 from numsense_core.networks.unit import Unit
-from numsense_core.neurons import finding
+from numsense_core.neurons import browsing
 from numsense_core.studies.findings import why_empty
 from numsense_core.studies.results import Results
 from numsense_core.studies.study import Study
@@ -41,12 +41,12 @@ def layer_control(study: Study) -> Layer:
 
 def address_bar(results: Results, layer: Layer, ranked: pd.DataFrame) -> Unit:
     """The unit in the URL or else the layer's best, with buttons that lead to others."""
-    address = state.params().get("unit") or str(finding.best_unit(results, layer.name))
+    address = state.params().get("unit") or str(browsing.best_unit(results, layer.name))
 
     def at_random(selective: bool) -> None:
         try:
             go_to(
-                finding.random_unit(
+                browsing.random_unit(
                     results, layer.name, np.random.default_rng(), selective=selective
                 )
             )
@@ -104,9 +104,11 @@ def browser(results: Results, layer: Layer, ranked: pd.DataFrame) -> None:
         display.chart(figure, key, figure.data, key=key, on_select=picked)
 
     with left:
-        clickable(charts.place_map(finding.places(ranked, layer.shape), layer.shape), "unit-places")
+        clickable(
+            charts.place_map(browsing.places(ranked, layer.shape), layer.shape), "unit-places"
+        )
     with right:
-        clickable(charts.channel_map(finding.channels(ranked)), "unit-channels")
+        clickable(charts.channel_map(browsing.channels(ranked)), "unit-channels")
 
     def row_picked() -> None:
         if cells := st.session_state["unit table"].selection.cells:

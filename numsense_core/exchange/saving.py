@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from numsense_core.counting import shelf
+from numsense_core.counting import files
 from numsense_core.counting.recipe import Recipe
 from numsense_core.errors import InputError
 from numsense_core.runtime.library import SETS, STUDIES, storing
@@ -40,7 +40,7 @@ def _is_study(path: Path) -> bool:
 
 
 STUDY_FILE = Export("a saved study", _is_study)
-CLASSIFIER_FILE = Export("a classifier", lambda path: bool(shelf.read(path)))
+CLASSIFIER_FILE = Export("a classifier", lambda path: bool(files.read(path)))
 
 
 def versions(study: Study) -> dict[str, str]:
@@ -110,10 +110,10 @@ def saved_results(study: Study) -> Results:
 
 def save_classifier(recipe: Recipe, destination: str | Path) -> None:
     """Write a trained classifier for ``open_file``. Only an earlier one is ever replaced."""
-    if not shelf.is_finished(recipe):
+    if not files.is_finished(recipe):
         raise InputError("This classifier has not been trained. Run its trial first.")
     with CLASSIFIER_FILE.writing(Path(destination)) as draft:
-        shutil.copyfile(shelf.read_whole(shelf.finished_path(recipe)).path, draft)
+        shutil.copyfile(files.read_whole(files.finished_path(recipe)).path, draft)
 
 
 def open_file(path: str | Path) -> Study | Recipe:
@@ -149,8 +149,8 @@ def _open_classifier(path: Path) -> Recipe:
     from numsense_core.counting.classifier import read_classifier
 
     read_classifier(path)
-    recipe = shelf.read(path).recipe
-    if (home := shelf.finished_path(recipe)).exists() and _digest(home) != _digest(path):
+    recipe = files.read(path).recipe
+    if (home := files.finished_path(recipe)).exists() and _digest(home) != _digest(path):
         raise InputError(
             f"This machine has its own '{recipe.label}', with other weights. Delete that one "
             "on the Library page first, or keep it."

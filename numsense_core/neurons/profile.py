@@ -55,8 +55,8 @@ class Profile:
 
     def shuffled(self, count: int) -> list["Profile"]:
         """The unit as the study's first few shuffles see it."""
-        donors = self.study.regression.shuffles(count + 1, self.study.stimuli.seed)
-        return [replace(self, responses=self.responses[np.argsort(row)]) for row in donors[:count]]
+        orders = self.study.regression.shuffles(count + 1, self.study.stimuli.seed)
+        return [replace(self, responses=self.responses[np.argsort(row)]) for row in orders[:count]]
 
     def extremes(self, count: int) -> tuple[list[int], list[int]]:
         """The stimuli that drive the unit most, and least."""

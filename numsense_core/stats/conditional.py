@@ -100,9 +100,9 @@ class Chain:
         batches = map_on_cores(
             lambda n: run(hub, sizes[n], streams[n]), range(len(sizes)), len(sizes)
         )
-        donors = np.empty((count, len(order)), np.int32)
-        donors[:, order] = order[np.vstack(list(batches))]
-        return donors
+        drawn = np.empty((count, len(order)), np.int32)
+        drawn[:, order] = order[np.vstack(list(batches))]
+        return drawn
 
 
 def neighbourhoods(axes: Sequence[np.ndarray], cells: np.ndarray) -> np.ndarray:

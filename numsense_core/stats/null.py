@@ -36,18 +36,18 @@ class _BalancedCounter:
     """Shuffles the target. The confounds' R² does not change, so it sorts units once."""
 
     def __init__(
-        self, regression: Regression, grid: Grid, donors: np.ndarray, device: torch.device
+        self, regression: Regression, grid: Grid, orders: np.ndarray, device: torch.device
     ) -> None:
         self.grid = grid
         self.r_squared = RSquared.of(regression, device=device)
-        shuffled = regression.levels.astype(np.int16)[donors]
+        shuffled = regression.levels.astype(np.int16)[orders]
         self.level_sums = LevelSums(shuffled, regression.cells, device)
         self.weights = on_device(1 / np.bincount(regression.levels), device)
         self.floors, self.ceilings = (
             on_device(grid.floors, device),
             on_device(grid.ceilings, device),
         )
-        sums_per_unit = len(donors) * len(self.weights)
+        sums_per_unit = len(orders) * len(self.weights)
         self.block = CPU_BLOCK if device.type == "cpu" else max(64, BLOCK_VALUES // sums_per_unit)
 
     def __call__(self, tile: Tile) -> np.ndarray:
@@ -55,10 +55,10 @@ class _BalancedCounter:
         shape = (confounds, self.level_sums.draws, targets)
         counts = torch.zeros(shape, dtype=torch.int32, device=tile.z.device)
         strictest = torch.bucketize(_worst(self.r_squared(tile.z)), self.ceilings, right=True)
-        hopeful = self._best_possible(tile) > self.floors[0] - 1e-4
+        candidates = self._best_possible(tile) > self.floors[0] - 1e-4
         by_unit = tile.z.T.contiguous()
         for ceiling in range(confounds):
-            for block in by_unit[hopeful & (strictest == ceiling)].split(self.block):
+            for block in by_unit[candidates & (strictest == ceiling)].split(self.block):
                 if len(block):
                     sums = self.level_sums(block.T.contiguous())
                     tally(sums, self.weights, self.floors, counts[ceiling])
@@ -78,9 +78,9 @@ class _RefittingCounter:
     """
 
     def __init__(
-        self, regression: Regression, grid: Grid, donors: np.ndarray, device: torch.device
+        self, regression: Regression, grid: Grid, orders: np.ndarray, device: torch.device
     ) -> None:
-        self.grid, self.refit = grid, Refit(regression, donors, device)
+        self.grid, self.refit = grid, Refit(regression, orders, device)
         self.floors, self.ceilings = (
             on_device(grid.floors, device),
             on_device(grid.ceilings, device),

@@ -29,12 +29,12 @@ class RatioCounter:
         values, numerators = dummies(np.round(numerator / denominator, 12)), dummies(numerator)
         blocks = [basis(values), basis(np.log(denominator)[:, None]), basis(values, [numerators])]
         rows = np.column_stack(blocks)
-        donors = shuffles(level_codes(numerator), denominator, permutations, seed)
-        donors = np.vstack([np.arange(len(rows)), donors])
+        orders = shuffles(level_codes(numerator), denominator, permutations, seed)
+        orders = np.vstack([np.arange(len(rows)), orders])
         # A shuffle moves only the part of a response that differs within numerators: in the
         # paper's design, 50 of 125 dimensions.
         within = basis(np.eye(len(rows)), [numerators])
-        moved = rows.astype(np.float32)[donors].transpose(2, 0, 1) @ within.astype(np.float32)
+        moved = rows.astype(np.float32)[orders].transpose(2, 0, 1) @ within.astype(np.float32)
 
         self.thresholds, self.widths = thresholds, [block.shape[1] for block in blocks]
         self.within = on_device(within.T, device)

@@ -24,8 +24,8 @@ CPU_BLOCK, GPU_BLOCK = (256, 2**18), (2**13, 2**25)
 
 
 class Refit:
-    def __init__(self, regression: Regression, donors: np.ndarray, device: torch.device) -> None:
-        """``donors`` says whose target each stimulus takes, shape (draws, stimuli)."""
+    def __init__(self, regression: Regression, orders: np.ndarray, device: torch.device) -> None:
+        """``orders`` says whose target each stimulus takes, shape (draws, stimuli)."""
         own, *columns = regression.regressors
         target = basis(own)
         together = basis(np.column_stack([np.ones(len(own)), *columns]))
@@ -34,10 +34,10 @@ class Refit:
         self.alone = [on_device(confound.T, device) for confound in alone]
 
         self.width, values = CPU_BLOCK if device.type == "cpu" else GPU_BLOCK
-        self.draws, self.step = len(donors), max(1, values // self.width // target.shape[1])
+        self.draws, self.step = len(orders), max(1, values // self.width // target.shape[1])
         self.blocks = [
             [on_device(part, device) for part in _fit(target[some], together, alone)]
-            for some in np.split(donors, range(self.step, self.draws, self.step))
+            for some in np.split(orders, range(self.step, self.draws, self.step))
         ]
 
     def __call__(self, z: torch.Tensor) -> Iterator[tuple[int, torch.Tensor, torch.Tensor]]:

@@ -16,9 +16,9 @@ def shuffles(cells: np.ndarray, levels: np.ndarray, count: int, seed: int) -> np
     require_count(count)
     order = np.lexsort((levels, cells))
     keys = generator(seed).random((count, len(cells))) + cells[order]
-    donors = np.empty(keys.shape, np.int32)
-    donors[:, order] = order[keys.argsort(axis=1)]
-    return donors
+    drawn = np.empty(keys.shape, np.int32)
+    drawn[:, order] = order[keys.argsort(axis=1)]
+    return drawn
 
 
 def require_count(count: int) -> None:

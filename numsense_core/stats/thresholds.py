@@ -43,8 +43,8 @@ class Grid:
 
     def count(self, target: np.ndarray, confound: np.ndarray) -> np.ndarray:
         """Selective units at each pair, from each unit's target R² and largest confound R²."""
-        hopeful = np.flatnonzero(target > self.floors[0])
-        target, confound = target[hopeful], confound[hopeful]
+        candidates = np.flatnonzero(target > self.floors[0])
+        target, confound = target[candidates], confound[candidates]
         passing = (confound[target > floor] for floor in self.floors)
         return np.array([np.searchsorted(np.sort(r2), self.ceilings) for r2 in passing])
 

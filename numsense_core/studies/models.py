@@ -2,7 +2,7 @@
 
 import re
 
-from numsense_core.counting import shelf
+from numsense_core.counting import files
 from numsense_core.counting.recipe import LEARNERS
 from numsense_core.errors import InputError
 from numsense_core.networks.catalogue import SHORT_LIST, Model, find_model
@@ -16,8 +16,8 @@ def model_named(name: str) -> Model:
         raise InputError(
             f"The classifier {name} is not on this machine. Train it, or open its file."
         )
-    recipe = shelf.read(path).recipe
-    return Model(recipe.label, recipe.learner.architecture, shelf.ClassifierWeights(str(path)))
+    recipe = files.read(path).recipe
+    return Model(recipe.label, recipe.learner.architecture, files.ClassifierWeights(str(path)))
 
 
 def twin_of(name: str) -> str:
@@ -39,4 +39,4 @@ def model_titles() -> dict[str, str]:
     titles: dict[str, str] = {}
     for name, title in SHORT_LIST.items():
         titles |= {name: f"{title}, trained", f"{name}-untrained": f"{title}, untrained"}
-    return titles | {saved.path.stem: saved.recipe.label for saved in shelf.classifiers()}
+    return titles | {saved.path.stem: saved.recipe.label for saved in files.classifiers()}

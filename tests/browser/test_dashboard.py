@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from numsense_core import Study, Thresholds, WholeNumbers, run_study
-from numsense_core.counting import shelf
+from numsense_core.counting import files
 from numsense_core.counting.recipe import Recipe
 from numsense_core.stimuli.export import as_zip
 from tests.browser.driving import (
@@ -162,7 +162,7 @@ def test_a_classroom_plays_the_tour_and_cannot_upload_cancel_or_clear(page):
 
 def test_a_cell_of_a_confusion_matrix_opens_its_images(page, quick_classifier):
     recipe = Recipe(epochs=1)
-    shelf.write(shelf.finished_path(recipe), recipe, *quick_classifier[1:])
+    files.write(files.finished_path(recipe), recipe, *quick_classifier[1:])
     with serving() as (address, _):
         page.goto(f"{address}/playground?epochs=1")
         expect(page.get_by_text("Click any cell")).to_be_visible()

@@ -13,7 +13,7 @@ from numsense_core import (
     generalisation,
     run_study,
 )
-from numsense_core.counting import scenes, shelf, tables
+from numsense_core.counting import files, scenes, tables
 from numsense_core.counting.classifier import Classifier
 from numsense_core.counting.image_sets import ImageSet
 from numsense_core.counting.observers import EDGE, INK, PARTS, Observers, features
@@ -89,11 +89,11 @@ def test_alexnet_is_torchvisions():
 
 def test_training_that_was_killed_ends_where_it_would_have(interrupted_training):
     recipe, history, weights = interrupted_training
-    assert shelf.history_so_far(recipe) == history[:2]
+    assert files.history_so_far(recipe) == history[:2]
     steps = []
     train(recipe, lambda stage, done: steps.append(done) if stage == "Training" else None)
     assert min(steps) > 2 / 3
-    assert shelf.read(shelf.finished_path(recipe)).checksum == shelf.checksum(weights)
+    assert files.read(files.finished_path(recipe)).checksum == files.checksum(weights)
     assert history[-1]["validation"] > 0.4
 
 

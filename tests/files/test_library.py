@@ -19,7 +19,7 @@ from numsense_core import (
     run_sweep,
     save_study,
 )
-from numsense_core.counting import shelf
+from numsense_core.counting import files
 from numsense_core.counting.training import train
 from numsense_core.networks.network import Network
 from numsense_core.runtime import folders
@@ -63,7 +63,7 @@ def test_the_library_moves_to_the_data_folder_and_outlives_the_cache(home):
     assert len(kept_sets()) == 1
     assert (contents(library), contents(former)) == (stored, {"sets/notes.txt": b"mine"})
     shutil.rmtree(former.parent)
-    assert len(kept_sets()) == len(shelf.classifiers()) == 1
+    assert len(kept_sets()) == len(files.classifiers()) == 1
 
 
 @on_linux
@@ -131,7 +131,7 @@ def test_a_chosen_cache_folder_keeps_its_library(home, cache, monkeypatch):
 def test_a_deleted_file_comes_back_unless_another_has_its_place(classifier):
     from numsense_core.runtime import trash
 
-    path = shelf.finished_path(classifier)
+    path = files.finished_path(classifier)
     content = path.read_bytes()
     for _ in range(2):
         trash.delete(path, "Mine")
@@ -150,14 +150,14 @@ def flip_a_weight(path):
 
 
 def test_a_damaged_classifier_is_not_studied(classifier):
-    flip_a_weight(shelf.finished_path(classifier))
+    flip_a_weight(files.finished_path(classifier))
     with pytest.raises(InputError, match="damaged"):
         run_study(network=classifier.name, permutations=9)
 
 
 @pytest.mark.parametrize("cause", ["damaged", "newer"])
 def test_training_never_replaces_a_classifier_that_it_cannot_read(classifier, cause):
-    path = shelf.finished_path(classifier)
+    path = files.finished_path(classifier)
     content = path.read_bytes()
     content = content[:999] if cause == "damaged" else content.replace(b't\\": 1', b't\\": 9', 1)
     path.write_bytes(content)
@@ -168,10 +168,10 @@ def test_training_never_replaces_a_classifier_that_it_cannot_read(classifier, ca
 
 def test_a_damaged_checkpoint_is_not_resumed(interrupted_training):
     recipe, _, weights = interrupted_training
-    content = shelf.checkpoint_path(recipe).read_bytes()
-    shelf.checkpoint_path(recipe).write_bytes(content[:-400_000] + bytes(400_000))
+    content = files.checkpoint_path(recipe).read_bytes()
+    files.checkpoint_path(recipe).write_bytes(content[:-400_000] + bytes(400_000))
     train(recipe)
-    assert shelf.read(shelf.finished_path(recipe)).checksum == shelf.checksum(weights)
+    assert files.read(files.finished_path(recipe)).checksum == files.checksum(weights)
 
 
 def kept_rows(cache):

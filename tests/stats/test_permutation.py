@@ -35,11 +35,11 @@ def test_every_count_of_the_grid_matches_float64(free):
     null = sum(
         tiles.map_tiles(null_counter(regression, grid, 8, 1), tiles.ArrayTiles(responses, 125))
     )
-    donors = shuffles(regression.cells * (not free), regression.levels, 8, 1)
+    orders = shuffles(regression.cells * (not free), regression.levels, 8, 1)
     assert null.any()
     for (t, c, draw), count in np.ndenumerate(null):
         fewest, most = count_range(
-            responses, NUMBER[donors[draw]], [SIZE, SPACING], grid.targets[t], grid.confounds[c]
+            responses, NUMBER[orders[draw]], [SIZE, SPACING], grid.targets[t], grid.confounds[c]
         )
         assert fewest <= count <= most
 

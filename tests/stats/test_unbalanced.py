@@ -30,9 +30,9 @@ def test_every_count_matches_refitting_by_least_squares(monkeypatch, seed, smoot
     confounds = {"area": area, "field": field}
     found = permutation_test(responses, target, confounds, threshold=0.05, permutations=5, seed=2)
 
-    donors = regress(target, confounds).shuffles(5, 2)
-    assert (field[donors] == field).all()
-    for dealt, count in zip([target, *target[donors]], [found.observed, *found.null], strict=True):
+    orders = regress(target, confounds).shuffles(5, 2)
+    assert (field[orders] == field).all()
+    for dealt, count in zip([target, *target[orders]], [found.observed, *found.null], strict=True):
         blocks = [code(dealt), spline(area), one_hot(field)]
         own, *others = (
             partial_r_squared(responses, b, *blocks[:i], *blocks[i + 1 :])
@@ -81,8 +81,8 @@ def test_labels_move_only_among_stimuli_with_like_expected_targets():
     confounds = rng.normal(size=(3, 500))
     blend = confounds.sum(0) / np.sqrt(3)
     target = 0.5 * blend + rng.normal(size=500) * np.exp(0.6 * blend)
-    donors = regress(target, dict(zip("abc", confounds, strict=True))).shuffles(20, 0)
-    assert np.corrcoef(blend, blend[donors])[0, 1:].min() > 0.85
+    orders = regress(target, dict(zip("abc", confounds, strict=True))).shuffles(20, 0)
+    assert np.corrcoef(blend, blend[orders])[0, 1:].min() > 0.85
 
 
 def test_with_discrete_confounds_alone_it_is_the_plain_shuffle_within_cells():

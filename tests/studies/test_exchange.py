@@ -20,7 +20,7 @@ from numsense_core import (
     unit_responses,
 )
 from numsense_core.charts.selectivity import proportions
-from numsense_core.counting import shelf
+from numsense_core.counting import files
 from numsense_core.counting.classifier import load_classifier
 from numsense_core.exchange.pictures import as_png
 from numsense_core.exchange.units import save_units
@@ -79,7 +79,7 @@ def test_a_newer_file_says_to_upgrade(tmp_path, classifier, monkeypatch):
     with zipfile.ZipFile(tmp_path / "new.numsense", "w") as archive:
         archive.writestr("about.json", json.dumps({"format": 2}))
     save_classifier(classifier, tmp_path / "new.safetensors")
-    monkeypatch.setattr(shelf, "FORMAT", 0)
+    monkeypatch.setattr(files, "FORMAT", 0)
     for name in ("new.numsense", "new.safetensors"):
         with pytest.raises(InputError, match="newer numsense"):
             open_file(tmp_path / name)

@@ -3,7 +3,7 @@ import pytest
 
 from numsense_core import Nasr, Thresholds, population, run_study, unit_responses
 from numsense_core.networks.unit import Unit
-from numsense_core.neurons import finding
+from numsense_core.neurons import browsing
 from numsense_core.neurons.probe import next_dial, probe
 from numsense_core.neurons.profile import Profile
 from numsense_core.stimuli.catalogue import DESIGNS
@@ -24,11 +24,11 @@ def test_the_verdict_agrees_with_the_study(study):
     def profile(unit):
         return Profile(study, unit, unit_responses(study, unit), Thresholds())
 
-    ranked = finding.ranked(results, "conv3")
+    ranked = browsing.ranked(results, "conv3")
     assert (
         len(ranked)
         == results.table.selective.iloc[-1]
-        == finding.places(ranked, (14, 14, 8))["units"].sum()
+        == browsing.places(ranked, (14, 14, 8))["units"].sum()
     )
     best = profile(Unit.numbered(study.layer("conv3"), ranked.index[0]))
     assert best.verdict.startswith("Selective")
@@ -36,7 +36,7 @@ def test_the_verdict_agrees_with_the_study(study):
         r_squared(best.responses[:, None], best.table["numerosity"])[0], abs=1e-5
     )
     assert best.explained == pytest.approx(ranked["r2_numerosity"].max(), abs=1e-5)
-    assert profile(finding.random_unit(results, "conv3", rng, selective=False)).verdict.startswith(
+    assert profile(browsing.random_unit(results, "conv3", rng, selective=False)).verdict.startswith(
         "Not selective"
     )
     assert "never varies" in profile(Unit(study.layer("conv1"), 0, 0, 0)).verdict

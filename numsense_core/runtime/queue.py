@@ -22,7 +22,7 @@ QUEUE_FULL = "Too many jobs are waiting. Try again shortly, or use settings that
 
 @dataclass(eq=False)
 class Ticket:
-    """One job's place on the board."""
+    """One job's place in the queue."""
 
     job: Job
     state: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
@@ -41,7 +41,7 @@ class Ticket:
         return any(time.monotonic() - seen < PATIENCE for seen in self.watchers.values())
 
 
-class Board:
+class JobQueue:
     """Runs each wanted job once, in its own process, one after another.
 
     A watcher wants one job at a time. When it asks for another, the first is dropped unless
@@ -87,7 +87,7 @@ class Board:
                     ticket.process.kill()
 
     def forget(self, job: Job) -> None:
-        """Stop the job and take it off the board, so that wanting it starts it afresh."""
+        """Stop the job and take it off the queue, so that wanting it starts it afresh."""
         with self._lock:
             self.cancel(job)
             self._tickets.pop(job, None)

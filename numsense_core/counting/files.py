@@ -25,7 +25,7 @@ History = list[dict[str, float]]
 
 
 @dataclass(frozen=True)
-class Saved:
+class KeptClassifier:
     """A classifier's file, finished or not."""
 
     path: Path
@@ -60,22 +60,22 @@ def write(path: Path, recipe: Recipe, history: History, arrays: Mapping[str, np.
         save_file(dict(arrays), draft, metadata={"numsense": json.dumps(about)})
 
 
-def read(path: Path) -> Saved:
+def read(path: Path) -> KeptClassifier:
     """The file's description. Its weights are not checked."""
     with CLASSIFIERS.reading(path), safe_open(path, "numpy") as file:
         about = json.loads(file.metadata()["numsense"])
         require_format(path, about["format"], FORMAT)
-        return Saved(path, Recipe(**about["recipe"]), about["history"], about["checksum"])
+        return KeptClassifier(path, Recipe(**about["recipe"]), about["history"], about["checksum"])
 
 
-def read_whole(path: Path) -> Saved:
+def read_whole(path: Path) -> KeptClassifier:
     """As ``read``, once every weight has been checked."""
     with CLASSIFIERS.reading(path):
         return _checked(path, path.stat().st_mtime_ns, path.stat().st_ctime_ns)
 
 
 @lru_cache(maxsize=32)
-def _checked(path: Path, *changed: int) -> Saved:
+def _checked(path: Path, *changed: int) -> KeptClassifier:
     if (saved := read(path)).checksum != checksum(load_file(path)):
         raise ValueError("The weights do not match their checksum.")
     return saved
@@ -93,6 +93,6 @@ def history_so_far(recipe: Recipe) -> History:
     return []
 
 
-def classifiers() -> list[Saved]:
+def classifiers() -> list[KeptClassifier]:
     """Every finished classifier."""
     return CLASSIFIERS.readable(read)
