@@ -14,7 +14,7 @@ from .exchange.report import report as report
 from .exchange.saving import open_file as open_file
 from .exchange.saving import save_classifier as save_classifier
 from .exchange.saving import save_study as save_study
-from .networks.catalogue import register_network as register_network
+from .networks.families.modules import register_network as register_network
 from .neurons.population import population as population
 from .neurons.responses import unit_responses as unit_responses
 from .stats.permutation import permutation_test as permutation_test

@@ -3,10 +3,10 @@
 from numsense_core.controls.readout import Readout
 from numsense_core.counting.experiments import SERIES, experiment_trial, variety_trial
 from numsense_core.counting.recipe import Recipe
+from numsense_core.networks.catalogue import twin_of
 from numsense_core.neurons.population import LevelMeans
 from numsense_core.runtime.job import Job
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
-from numsense_core.studies.models import twin_of
 from numsense_core.studies.study import Study
 from numsense_core.studies.study_job import StudyJob
 

@@ -5,8 +5,8 @@ from numsense_core.controls import replication, stability
 from numsense_core.dashboard import display, jobs, sidebar, state, study_views
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.dashboard.other_stimuli import against, other_stimuli
+from numsense_core.networks.catalogue import model_titles, twin_of
 from numsense_core.studies import findings
-from numsense_core.studies.models import model_titles, twin_of
 from numsense_core.studies.ratio_test import RatioTest
 from numsense_core.studies.results import Results
 from numsense_core.studies.study_job import StudyJob

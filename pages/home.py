@@ -2,8 +2,8 @@ import streamlit as st
 
 from numsense_core.dashboard import display, state, study_views
 from numsense_core.dashboard.navigation import require_navigation
+from numsense_core.networks.catalogue import upbringing
 from numsense_core.studies.findings import selectivity_finding
-from numsense_core.studies.models import upbringing
 
 require_navigation()
 study = state.usual_study("whole")

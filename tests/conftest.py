@@ -15,6 +15,8 @@ from numsense_core.counting import files
 from numsense_core.counting.recipe import Recipe
 from numsense_core.networks import catalogue, downloads
 from numsense_core.networks.architecture import Architecture, Step
+from numsense_core.networks.families.modules import REGISTERED
+from numsense_core.networks.families.stacks import Stack
 from numsense_core.networks.weights import Untrained
 from numsense_core.studies.study import Study
 
@@ -43,7 +45,7 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture(scope="session", autouse=True)
 def tiny_network():
     """A network called `tiny`, of 18,816 units, for tests that stay in this process."""
-    catalogue._REGISTERED["tiny"] = catalogue.Model("Tiny", TINY, Untrained())
+    REGISTERED["tiny"] = Stack("Tiny", TINY, Untrained())
 
 
 @pytest.fixture(scope="session")

@@ -108,9 +108,11 @@ def value_by_magnitude(table: pd.DataFrame) -> Chart:
     )
 
 
-def place_map(cells: pd.DataFrame, shape: tuple[int, int, int]) -> Chart:
-    """Where in the image the selective units lie. A click picks a cell's best."""
+def place_map(cells: pd.DataFrame, grid: tuple[int, int]) -> Chart:
+    """Where in the image the selective units lie, with class tokens above it. A click picks a
+    cell's best."""
     cells = cells.assign(right=cells["column"] + cells["step"], below=cells["row"] + cells["step"])
+    top = int(cells["row"].to_numpy().min(initial=0))
     plain = alt.Axis(format="d", grid=False, tickMinStep=1)
     chart = alt.Chart(cells).mark_rect(cursor="pointer")
     return _clickable(
@@ -118,11 +120,11 @@ def place_map(cells: pd.DataFrame, shape: tuple[int, int, int]) -> Chart:
             alt.X(
                 "column:Q",
                 title="Column",
-                scale=alt.Scale(domain=[0, shape[1]], nice=False),
+                scale=alt.Scale(domain=[0, grid[1]], nice=False),
                 axis=plain,
             ),
             alt.Y(
-                "row:Q", title="Row", scale=alt.Scale(domain=[shape[0], 0], nice=False), axis=plain
+                "row:Q", title="Row", scale=alt.Scale(domain=[grid[0], top], nice=False), axis=plain
             ),
             alt.Color("units:Q", title="Units", scale=alt.Scale(scheme="viridis")),
             x2="right:Q",

@@ -1,5 +1,6 @@
 """Training a classifier if need be, and recording its answers and the observers' on test sets."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated
 
@@ -12,13 +13,12 @@ from numsense_core.counting.recipe import Recipe
 from numsense_core.counting.styles import Style
 from numsense_core.errors import MissingResult
 from numsense_core.networks.weights import WeightsFile
+from numsense_core.runtime.cache import Entry
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import Progress
-from numsense_core.runtime.store import Arrays, store
+from numsense_core.runtime.store import Arrays
 from numsense_core.spec import Spec, digest
 
-#: Raise this whenever the same classifier and images would give other answers.
-METHOD = 1
 BATCH = 200
 
 
@@ -51,7 +51,7 @@ class Trial(Job):
 
     def answers(self, test: Test) -> Arrays | None:
         """For each image: the network's class, each observer's, and the image's features."""
-        return store().get(self._key(test)) if self.trained else None
+        return self._entry(test).read() if self.trained else None
 
     def required_answers(self, test: Test) -> Arrays:
         if (answers := self.answers(test)) is None:
@@ -80,12 +80,19 @@ class Trial(Job):
                 seen += [features(image, images.task) for image in batch]
                 done += len(batch)
             answers = {"network": np.concatenate(predicted), **observers.answers(np.array(seen))}
-            store().put(self._key(test), answers | {"features": np.array(seen)})
+            self._entry(test).put(answers | {"features": np.array(seen)})
 
-    def _key(self, test: Test) -> str:
-        weights = WeightsFile(str(files.finished_path(self.recipe))).fingerprint()
+    def _entry(self, test: Test) -> "Answers":
         images = test.images(self.recipe)
-        return digest("counting", METHOD, weights, images, _sample_digest(images))
+        weights = WeightsFile(str(files.finished_path(self.recipe)))
+        return Answers(weights, images, _sample_digest(images))
+
+
+@dataclass(frozen=True)
+class Answers(Entry):
+    weights: WeightsFile
+    images: ImageSet
+    sample: str
 
 
 @lru_cache(maxsize=128)

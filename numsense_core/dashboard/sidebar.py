@@ -7,11 +7,11 @@ import streamlit as st
 from numsense_core.dashboard import state
 from numsense_core.dashboard.site import in_classroom
 from numsense_core.dashboard.stimulus_settings import stimulus_settings
+from numsense_core.networks.catalogue import model_titles
 from numsense_core.stats.thresholds import STOPS, Thresholds
 from numsense_core.stimuli.catalogue import DESIGNS, Imported
 from numsense_core.stimuli.own.library import kept_sets
 from numsense_core.studies.features import chance_levels
-from numsense_core.studies.models import model_titles
 from numsense_core.studies.study import Study
 from numsense_core.text import plain, words
 

@@ -10,12 +10,11 @@ import streamlit as st
 
 from numsense_core.dashboard.site import in_classroom, page_path
 from numsense_core.errors import InputError
-from numsense_core.networks.catalogue import SHORT_LIST
+from numsense_core.networks.catalogue import SHORT_LIST, model_titles
 from numsense_core.spec import Spec, Unshared, as_text, mark_of
 from numsense_core.stats.thresholds import STOPS, Thresholds
 from numsense_core.stimuli.catalogue import DESIGNS, Imported, design_type
 from numsense_core.stimuli.whole import WholeNumbers
-from numsense_core.studies.models import model_titles
 from numsense_core.studies.study import Study
 
 Params = dict[str, str]

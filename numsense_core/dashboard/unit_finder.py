@@ -104,9 +104,7 @@ def browser(results: Results, layer: Layer, ranked: pd.DataFrame) -> None:
         display.chart(figure, key, figure.data, key=key, on_select=picked)
 
     with left:
-        clickable(
-            charts.place_map(browsing.places(ranked, layer.shape), layer.shape), "unit-places"
-        )
+        clickable(charts.place_map(browsing.places(ranked, layer), layer.grid), "unit-places")
     with right:
         clickable(charts.channel_map(browsing.channels(ranked)), "unit-channels")
 

@@ -3,11 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Literal, Self
 
 from pydantic import TypeAdapter
 
 from numsense_core.errors import InputError
+
+#: Rows and columns of pixels.
+Region = tuple[range, range]
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,26 @@ class Layer:
     call: int = 0
     #: The steps from the image to this layer, if the network is a plain stack.
     steps: tuple[Step, ...] = ()
+    #: A map lies over the image. Tokens are a column: any class tokens, and then the patches.
+    layout: Literal["map", "tokens", "vector"] = "map"
+    #: Whether every unit may depend on every pixel, as with attention.
+    sees_everything: bool = False
 
     @property
     def units(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        """The rows and columns in which its units lie over the image."""
+        side = math.isqrt(self.shape[0])
+        return (side, side) if self.layout == "tokens" else self.shape[:2]
+
+    def on_grid(self, row: Any, column: Any) -> tuple[Any, Any]:
+        """Where units lie in the ``grid``. Class tokens get the rows above it, from -1 up."""
+        if self.layout != "tokens":
+            return row, column
+        return divmod(row - self.shape[0] + math.prod(self.grid), self.grid[1])
 
 
 @dataclass(frozen=True)
@@ -81,6 +100,10 @@ class Architecture:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(layer.name for layer in self.layers)
+
+    @property
+    def whole_image(self) -> Region:
+        return range(self.side), range(self.side)
 
     def multiplications_to(self, layer: Layer) -> float:
         """Per image, as far as this layer: exact in a stack, and otherwise shared out equally."""

@@ -1,12 +1,10 @@
 """Fetching weights, with progress."""
 
-import hashlib
-import socket
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.request import urlretrieve
 
 from numsense_core.errors import WeightsError
 from numsense_core.runtime.leftovers import noting_partial_files
@@ -18,62 +16,62 @@ TORCHVISION_SITE = "https://download.pytorch.org/models"
 
 
 def hub_path(repository: str) -> Path:
-    """Where the hub's client keeps the repository's weights, if it has them.
+    """Where the hub's client has the repository's weights, or a path that does not exist."""
+    from huggingface_hub import try_to_load_from_cache
 
-    Its own look-up costs half a second of imports, which a cached study cannot spare.
-    """
-    from huggingface_hub import constants
-
-    folder = Path(constants.HF_HUB_CACHE, "models--" + repository.replace("/", "--"))
-    reference = folder / "refs" / "main"
-    commit = reference.read_text().strip() if reference.is_file() else "absent"
-    return folder / "snapshots" / commit / HUB_FILE
+    found = try_to_load_from_cache(repository, HUB_FILE)
+    return Path(found) if isinstance(found, str) else Path(os.devnull, repository)
 
 
 def from_hub(repository: str, progress: Progress) -> None:
     from huggingface_hub import constants, hf_hub_download
-    from tqdm import tqdm
+    from huggingface_hub.file_download import repo_folder_name
+
+    folder = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=repository, repo_type="model"))
 
     def partial_files() -> set[Path]:
-        return set(hub_path(repository).parents[2].glob("blobs/*.incomplete"))
+        return set(folder.glob("blobs/*.incomplete"))
 
-    class Reporter(tqdm):
+    class Bar(_bar_for(progress)):  # type: ignore[misc]
         def __init__(self, *_: Any, **settings: Any) -> None:
             # The client has just opened its partial file, under a name that it does not tell.
             note(partial_files() - other_programs)
-            super().__init__(total=settings.get("total"), disable=True)
-            self.n = settings.get("initial", 0)
-
-        def update(self, n: float = 1) -> None:
-            self.n += n or 0
-            _report(progress, self.n, self.total)
+            super().__init__(**settings)
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     with _downloading(repository, "huggingface.co", progress), noting_partial_files() as note:
         other_programs = partial_files()
-        hf_hub_download(repository, HUB_FILE, tqdm_class=Reporter)
+        hf_hub_download(repository, HUB_FILE, tqdm_class=Bar)
 
 
 def from_torchvision(path: Path, progress: Progress) -> None:
     """Fetch the file of this name. It ends in the start of its SHA-256."""
-    url, patience = f"{TORCHVISION_SITE}/{path.name}", socket.getdefaulttimeout()
+    import pooch
+
+    download = pooch.HTTPDownloader(progressbar=_bar_for(progress)(total=1), timeout=30)
     with _downloading(path.name, TORCHVISION_SITE, progress), noting_partial_files() as note:
         path.parent.mkdir(parents=True, exist_ok=True)
         with drafting(path) as draft:
             note([draft])
-            socket.setdefaulttimeout(30)
-            try:
-                urlretrieve(url, draft, lambda n, size, total: _report(progress, n * size, total))
-            finally:
-                socket.setdefaulttimeout(patience)
-            found = hashlib.sha256(draft.read_bytes()).hexdigest()
-            if not found.startswith(path.stem.split("-")[-1]):
+            download(f"{TORCHVISION_SITE}/{path.name}", draft, None)
+            if not pooch.file_hash(draft).startswith(path.stem.split("-")[-1]):
                 raise OSError(0, "the file arrived damaged")
 
 
-def _report(progress: Progress, received: float, total: float | None) -> None:
-    if total and total > 0:
-        progress(f"Downloading weights ({total / 1e6:.0f} MB)", received / total)
+def _bar_for(progress: Progress) -> Any:
+    """A kind of progress bar that reports instead of drawing. Both downloaders take one."""
+    from tqdm import tqdm
+
+    class Bar(tqdm):
+        def __init__(self, total: float | None = None, initial: float = 0, **_: Any) -> None:
+            super().__init__(total=total, initial=initial, disable=True)
+
+        def update(self, n: float = 1) -> None:
+            self.n += n or 0
+            if self.total:
+                progress(f"Downloading weights ({self.total / 1e6:.0f} MB)", self.n / self.total)
+
+    return Bar
 
 
 @contextmanager

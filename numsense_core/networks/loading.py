@@ -9,10 +9,9 @@ from safetensors import safe_open
 from torch import nn
 
 from numsense_core.errors import WeightsError
-from numsense_core.networks.catalogue import Model
+from numsense_core.networks.model import Model
 from numsense_core.networks.network import Network
-from numsense_core.networks.stack import build_features
-from numsense_core.networks.weights import Downloaded, InMemory, Untrained, WeightsFile
+from numsense_core.networks.weights import Downloaded, Untrained, WeightsFile
 from numsense_core.runtime.progress import Progress, silent
 
 
@@ -25,24 +24,14 @@ def load(model: Model, progress: Progress = silent) -> Network:
 @lru_cache(maxsize=3)
 def _load(model: Model, fingerprint: str) -> Network:
     weights = model.weights
-    if isinstance(weights, InMemory):
-        return Network(model.architecture, weights.module)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(weights.seed if isinstance(weights, Untrained) else 0)
-        module = _build(model)
+        module = model.build()
     if isinstance(weights, Untrained):
         _initialise(module, weights.seed)
     elif isinstance(weights, WeightsFile):
-        _read(module, weights, prefix="" if model.timm_name else "features.")
-    return Network(model.architecture, module)
-
-
-def _build(model: Model) -> nn.Module:
-    if model.timm_name is None:
-        return build_features(model.architecture)
-    import timm
-
-    return timm.create_model(model.timm_name)
+        _read(module, weights, model.prefix_in_files)
+    return model.network(module)
 
 
 def _initialise(module: nn.Module, seed: int) -> None:

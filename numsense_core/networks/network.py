@@ -14,8 +14,9 @@ from torch import nn
 from torch.overrides import TorchFunctionMode
 
 from numsense_core.errors import InputError
-from numsense_core.networks.architecture import Architecture, Layer
+from numsense_core.networks.architecture import Architecture, Layer, Region
 from numsense_core.networks.device import best_device
+from numsense_core.networks.unit import Unit
 
 #: Sees a layer's output, shape (images, rows, columns, channels), before the network goes on.
 #: It may return a replacement for later layers to receive.
@@ -67,9 +68,12 @@ class Network:
         for convolution in self.module.modules():
             if isinstance(convolution, nn.Conv2d):
                 convolution.to(memory_format=torch.channels_last)
-        #: Whether threads may run it at once. Other modules may keep state, and hooks are shared.
-        self.reentrant = bool(architecture.steps) and self.device.type == "cpu"
         self._busy = threading.Lock()
+
+    @property
+    def reentrant(self) -> bool:
+        """Whether threads may run it at once. A module may keep state, and hooks are shared."""
+        return False
 
     def responses(
         self, image: np.ndarray, layers: Collection[Layer], *, relu: bool = True
@@ -86,6 +90,36 @@ class Network:
 
         self.visit(self.as_batch(image), layers, keep, relu=relu)
         return found
+
+    def input_region(self, unit: Unit) -> Region:
+        """The part of an image that ``respond`` takes."""
+        return self.architecture.whole_image
+
+    def respond(self, unit: Unit, pixels: torch.Tensor, *, relu: bool) -> torch.Tensor:
+        """One unit's responses to RGB images cropped to its ``input_region``. Differentiable."""
+        found = []
+
+        def keep(_: Layer, output: torch.Tensor) -> None:
+            found.append(output[:, unit.row, unit.column, unit.channel].clone())
+
+        self.visit(pixels, [unit.layer], keep, relu=relu)
+        return found[0]
+
+    def receptive_field(self, unit: Unit) -> Region:
+        """The pixels of a noise image from which a gradient reaches the unit's place."""
+        side = self.architecture.side
+        noise = 255 * torch.rand(4, side, side, 3, generator=torch.Generator().manual_seed(0))
+        noise = noise.to(self.device).requires_grad_()
+
+        def descend(_: Layer, output: torch.Tensor) -> None:
+            output[:, unit.row, unit.column].sum().backward()
+
+        if not unit.layer.sees_everything:
+            self.visit(noise, [unit.layer], descend, relu=False)
+        if noise.grad is None or not noise.grad.any():
+            return self.architecture.whole_image
+        rows, columns = np.nonzero(noise.grad.abs().sum((0, 3)).cpu().numpy())
+        return range(rows.min(), rows.max() + 1), range(columns.min(), columns.max() + 1)
 
     def as_batch(self, image: np.ndarray) -> torch.Tensor:
         side = self.architecture.side

@@ -2,6 +2,8 @@
 
 import copy
 from collections import Counter
+from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import nn
@@ -25,11 +27,11 @@ def trace(
         with FlopCounterMode(display=False) as counter:
             outputs = _outputs(module, side, paths)
         if outputs:
-            maps = [output for output in outputs if min(output[0][:2]) > 1]
+            maps = [output for output in outputs if min(output.shape[:2]) > 1]
             prefix, chosen = ("conv", maps) if maps else ("layer", outputs)
             if paths is blocks:
-                prefix, chosen = "block", outputs
-            layers = (Layer(f"{prefix}{n}", *output) for n, output in enumerate(chosen, 1))
+                prefix, chosen = "block", [replace(each, sees_everything=True) for each in outputs]
+            layers = (replace(each, name=f"{prefix}{n}") for n, each in enumerate(chosen, 1))
             multiplications = counter.get_total_flops() // 2
             return Architecture(side, tuple(layers), mean, std, multiplications=multiplications)
     raise InputError("The module has no layer to read. Wrap a lone layer in nn.Sequential.")
@@ -40,16 +42,15 @@ def _is_block(part: nn.Module) -> bool:
     return all(any(word in kind for kind in kinds) for word in ("Attention", "Norm"))
 
 
-def _outputs(
-    module: nn.Module, side: int, paths: list[str]
-) -> list[tuple[tuple[int, int, int], str, int]]:
+def _outputs(module: nn.Module, side: int, paths: list[str]) -> list[Layer]:
     outputs = []
     calls: Counter[str] = Counter()
 
     def note(path: str, output: torch.Tensor) -> torch.Tensor:
         if 2 <= output.ndim <= 4 and len(output) == 1:
             _, rows, columns, channels = as_grid(output).shape
-            outputs.append(((rows, columns, channels), path, calls[path]))
+            layout: Any = ("vector", "tokens", "map")[output.ndim - 2]
+            outputs.append(Layer("", (rows, columns, channels), path, calls[path], layout=layout))
         calls[path] += 1
         return output
 

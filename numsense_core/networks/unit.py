@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numsense_core.errors import InputError
-from numsense_core.networks.architecture import Architecture, Layer, output_side
+from numsense_core.networks.architecture import Architecture, Layer, Region, output_side
 
 
 @dataclass(frozen=True)
@@ -67,16 +67,14 @@ def spans(layer: Layer, position: int, side: int) -> list[Span]:
     return found[::-1]
 
 
-def stack_field(unit: Unit, side: int) -> tuple[range, range]:
+def stack_field(unit: Unit, side: int) -> Region:
     """The rows and columns of pixels that a unit of a plain stack sees."""
     down, across = (spans(unit.layer, at, side)[0].cells for at in (unit.row, unit.column))
     return down, across
 
 
 def window_cost(unit: Unit, side: int) -> float:
-    """Multiplications per image to compute the unit from its receptive field alone."""
-    if not unit.layer.steps:
-        return float("inf")
+    """Multiplications per image to compute a unit of a plain stack from its receptive field."""
     rows, columns = spans(unit.layer, unit.row, side), spans(unit.layer, unit.column, side)
     cost, channels = 0, 3
     for step, down, across in zip(unit.layer.steps, rows[1:], columns[1:], strict=False):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from numsense_core.errors import InputError
+from numsense_core.networks.architecture import Layer
 from numsense_core.networks.unit import Unit
 from numsense_core.studies.results import Results
 
@@ -28,10 +29,11 @@ def best_unit(results: Results, layer: str) -> Unit:
     return Unit.numbered(shape, units.index[0] if len(units) else shape.units // 2)
 
 
-def places(units: pd.DataFrame, shape: tuple[int, int, int]) -> pd.DataFrame:
+def places(units: pd.DataFrame, layer: Layer) -> pd.DataFrame:
     """How many of the ranked units lie in each cell of the image, and the best one there."""
-    step = -(-max(shape[:2]) // MAP_CELLS)
-    cells = units.assign(row=units["row"] // step * step, column=units["column"] // step * step)
+    step = -(-max(layer.grid) // MAP_CELLS)
+    row, column = layer.on_grid(units["row"], units["column"])
+    cells = units.assign(row=row // step * step, column=column // step * step)
     return _best_of(cells, ["row", "column"]).assign(step=step)
 
 

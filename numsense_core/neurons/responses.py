@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from numsense_core.networks.unit import Unit, window_cost
+from numsense_core.networks.unit import Unit
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.studies.entries import Entries
@@ -38,7 +38,7 @@ def quick_responses(study: Study, unit: Unit) -> np.ndarray | None:
     entries = Entries(study)
     if (found := _stored(entries, unit)) is not None:
         return found
-    cost = window_cost(unit, study.model.architecture.side) * len(study.draw())
+    cost = study.model.unit_cost(unit) * len(study.draw())
     if cost > QUICK or study.model.weights.fingerprint() is None:
         return None
     return _compute(study, unit, entries.source, silent)

@@ -1,11 +1,12 @@
 """Pictures of what a unit sees and wants."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from numsense_core.networks.unit import Unit, stack_field
+from numsense_core.networks.unit import Unit
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import Progress
 from numsense_core.studies.entries import Entries
@@ -17,12 +18,7 @@ RISE, FALL = np.array([230, 97, 1]), np.array([53, 151, 255])
 
 @lru_cache(maxsize=64)
 def receptive_field(study: Study, unit: Unit) -> tuple[range, range]:
-    """Rows and columns of pixels. A plain stack's are known without loading it."""
-    if unit.layer.steps:
-        return stack_field(unit, study.model.architecture.side)
-    from numsense_core.networks import window
-
-    return window.receptive_field(study.load(), unit)
+    return study.model.known_field(unit) or study.load().receptive_field(unit)
 
 
 def framed(image: np.ndarray, field: tuple[range, range]) -> np.ndarray:
@@ -42,9 +38,7 @@ def channel_map(study: Study, unit: Unit, stimulus: int) -> np.ndarray:
     image, layer = study.draw()[stimulus], unit.layer
     responses = study.load().responses(image, [layer], relu=study.relu)[layer.name]
     grid = responses.reshape(layer.shape)[:, :, unit.channel]
-    if grid.shape[1] == 1:  # A transformer's patches come last, after any class token.
-        side = int(np.sqrt(len(grid)))
-        grid = grid[-(side**2) :].reshape(side, side)
+    grid = grid.ravel()[-math.prod(layer.grid) :].reshape(layer.grid)  # Without class tokens.
     stretched = Image.fromarray(grid).resize(image.shape[:2], Image.Resampling.NEAREST)
     return _tinted(image, np.asarray(stretched))
 

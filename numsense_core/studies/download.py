@@ -1,8 +1,8 @@
 """Fetching a network's weights, as a job of its own: it outlasts the study that first needed it."""
 
+from numsense_core.networks.catalogue import find_model
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import Progress
-from numsense_core.studies.models import model_named
 
 
 class Download(Job):
@@ -10,13 +10,13 @@ class Download(Job):
 
     @property
     def title(self) -> str:
-        return model_named(self.network).title
+        return find_model(self.network).title
 
     def is_done(self) -> bool:
-        return model_named(self.network).weights.is_here()
+        return find_model(self.network).weights.is_here()
 
     def work(self, progress: Progress) -> None:
-        model_named(self.network).weights.fetch(progress)
+        find_model(self.network).weights.fetch(progress)
 
 
 def download_for(job: Job) -> Download | None:

@@ -24,9 +24,8 @@ class Entries:
         weights = self.weights = (
             self._saved.weights if self._saved else study.model.weights.fingerprint()
         )
-        network = weights, study.model.architecture, study.model.timm_name, study.relu
-        #: ``None`` until the weights are on this machine, when nothing can have been computed.
-        self.source = weights and digest(METHOD, study.draw().fingerprint, *network)
+        network = weights if self._saved else study.model.fingerprint()
+        self.source = weights and digest(METHOD, study.draw().fingerprint, network, study.relu)
 
     @classmethod
     def for_writing(cls, study: Study, progress: Progress) -> "Entries":

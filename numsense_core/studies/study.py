@@ -9,8 +9,9 @@ from pydantic import BeforeValidator, Field
 
 from numsense_core.errors import InputError, WeightsError
 from numsense_core.networks.architecture import Layer
-from numsense_core.networks.catalogue import Model, register_network
-from numsense_core.networks.weights import Absent
+from numsense_core.networks.catalogue import absent_model, find_model, model_titles
+from numsense_core.networks.families.modules import register_network
+from numsense_core.networks.model import Model
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.spec import Listed, Spec, command_line
 from numsense_core.stats.regression import Regression, regress
@@ -19,7 +20,6 @@ from numsense_core.stats.thresholds import Thresholds
 from numsense_core.stimuli.catalogue import AnyDesign, design_type
 from numsense_core.stimuli.design import Design, StimulusSet
 from numsense_core.stimuli.whole import WholeNumbers
-from numsense_core.studies.models import model_named, model_titles
 from numsense_core.studies.saved import saved_study
 
 if TYPE_CHECKING:
@@ -82,12 +82,12 @@ class Study(Spec):
     @property
     def model(self) -> Model:
         if not self.saved:
-            return model_named(self.network)
+            return find_model(self.network)
         # A file may name any network, so only one that is on offer here is looked up.
         if self.network in model_titles():
-            return model_named(self.network)
+            return find_model(self.network)
         saved = saved_study(self.saved)
-        return Model(saved.network_title, saved.architecture, Absent())
+        return absent_model(saved.network_title, saved.architecture)
 
     @property
     def chosen_layers(self) -> tuple[Layer, ...]:
@@ -150,7 +150,7 @@ class Study(Spec):
 
     def with_network(self, network: str) -> Self:
         """The same stimuli in another network, with all its layers unless they are the same."""
-        alike = model_named(network).architecture.names == self.model.architecture.names
+        alike = find_model(network).architecture.names == self.model.architecture.names
         return self.replace(network=network, saved="", layers=self.layers if alike else ())
 
     def restyled(self, **changes: object) -> Self:

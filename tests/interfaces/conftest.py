@@ -4,6 +4,8 @@ import pytest
 
 from numsense_core.counting import recipe, trial
 from numsense_core.networks import catalogue
+from numsense_core.networks.families.modules import REGISTERED
+from numsense_core.networks.families.stacks import Stack
 from numsense_core.networks.weights import Untrained
 
 
@@ -15,13 +17,10 @@ def stand_in():
 @pytest.fixture
 def tiny_vgg16(monkeypatch, stand_in):
     """The names of VGG16 and its twin lead to tiny networks."""
-    tiny = catalogue.Model("Tiny", stand_in, Untrained())
+    tiny = Stack("Tiny", stand_in, Untrained())
     twin = replace(tiny, title="Tiny, untrained", weights=Untrained(1))
-    monkeypatch.setitem(catalogue._REGISTERED, "vgg16", tiny)
-    monkeypatch.setitem(catalogue._REGISTERED, "vgg16-untrained", twin)
-    catalogue.find_model.cache_clear()
-    yield
-    catalogue.find_model.cache_clear()
+    monkeypatch.setitem(REGISTERED, "vgg16", tiny)
+    monkeypatch.setitem(REGISTERED, "vgg16-untrained", twin)
 
 
 @pytest.fixture

@@ -7,8 +7,7 @@ from numsense_core import InputError, SideBySide, Study
 from numsense_core.networks import window
 from numsense_core.networks.catalogue import find_model
 from numsense_core.networks.loading import load
-from numsense_core.networks.network import Network
-from numsense_core.networks.stack import build_features
+from numsense_core.networks.stack import StackNetwork, build_features
 from numsense_core.networks.synthesis import pixel_influence, preferred_image
 from numsense_core.networks.unit import Unit
 
@@ -37,7 +36,7 @@ def test_a_unit_alone_answers_as_in_a_full_pass_at_borders_and_corners_too(name)
 @pytest.mark.parametrize("name", ["vgg16", "alexnet"])
 def test_receptive_fields_are_the_support_of_the_gradient(name):
     architecture = find_model(name).architecture
-    network = Network(architecture, build_features(architecture))
+    network = StackNetwork(architecture, build_features(architecture))
     for layer in architecture.layers:
         # The same geometry with one channel, and nothing that can block a gradient.
         signal = pixels = torch.ones(1, 1, 224, 224, dtype=torch.float64, requires_grad=True)
@@ -46,9 +45,7 @@ def test_receptive_fields_are_the_support_of_the_gradient(name):
         for row, column in places(layer):
             (gradient,) = torch.autograd.grad(signal[0, 0, row, column], pixels, retain_graph=True)
             support = [set(axis.tolist()) for axis in np.nonzero(gradient[0, 0].numpy())]
-            assert support == list(
-                map(set, window.receptive_field(network, Unit(layer, 0, row, column)))
-            )
+            assert support == list(map(set, network.receptive_field(Unit(layer, 0, row, column))))
 
 
 def test_a_module_that_is_no_stack_gets_its_field_from_the_gradient():
@@ -58,7 +55,7 @@ def test_a_module_that_is_no_stack_gets_its_field_from_the_gradient():
         )
     )
     network, unit = study.load(), Unit(study.layer("conv2"), 1, 10, 0)
-    assert window.receptive_field(network, unit) == (range(20, 32), range(12))
+    assert network.receptive_field(unit) == (range(20, 32), range(12))
     expected = network.responses(IMAGES[1], [unit.layer])["conv2"][unit.number]
     assert window.unit_responses(network, unit, IMAGES[1:]) == pytest.approx([expected], abs=1e-5)
 
@@ -67,7 +64,7 @@ def test_a_unit_that_starts_silent_still_gets_a_picture(study):
     network, layer, grey = study.load(), study.layer("conv3"), np.full((224, 224, 3), 128, np.uint8)
     silent = network.responses(grey, [layer])["conv3"].reshape(layer.shape)[7, 7] == 0
     unit = Unit(layer, int(np.flatnonzero(silent)[0]), 7, 7)
-    field, image = window.receptive_field(network, unit), grey.copy()
+    field, image = network.receptive_field(unit), grey.copy()
     window.crop(image, field)[:] = preferred_image(network, unit)
     assert window.unit_responses(network, unit, [image])[0] > 0
     influence = pixel_influence(network, unit, IMAGES[1])
@@ -86,3 +83,13 @@ def test_a_unit_that_starts_silent_still_gets_a_picture(study):
 def test_a_bad_address_gets_the_valid_ranges(address, cause):
     with pytest.raises(InputError, match=cause):
         Unit.at(address, find_model("vgg16").architecture)
+
+
+def test_a_transformer_s_tokens_lie_over_their_patches():
+    network = load(find_model("vit-tiny-untrained"))
+    layer, blank = network.architecture.layers[0], np.zeros((224, 224, 3), np.uint8)
+    marked = blank.copy()
+    marked[48:64, 144:160] = 255
+    before, after = (network.responses(image, [layer])[layer.name] for image in (blank, marked))
+    token = np.abs(after - before).reshape(layer.shape).sum((1, 2)).argmax()
+    assert (layer.grid, layer.on_grid(token, 0), layer.on_grid(0, 0)[0]) == ((14, 14), (3, 9), -1)

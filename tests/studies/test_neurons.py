@@ -28,7 +28,7 @@ def test_the_verdict_agrees_with_the_study(study):
     assert (
         len(ranked)
         == results.table.selective.iloc[-1]
-        == browsing.places(ranked, (14, 14, 8))["units"].sum()
+        == browsing.places(ranked, study.layer("conv3"))["units"].sum()
     )
     best = profile(Unit.numbered(study.layer("conv3"), ranked.index[0]))
     assert best.verdict.startswith("Selective")
