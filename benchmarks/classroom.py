@@ -14,7 +14,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.common import report
-from numsense_core.stats.thresholds import STOPS
+from numsense_core.stats.grid import STOPS
 from tests.browser.driving import serving
 
 VISITORS, MOVES = 20, 15

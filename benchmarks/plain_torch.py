@@ -35,7 +35,7 @@ def activations(study: Study) -> list[torch.Tensor]:
 @torch.inference_mode()
 def main() -> None:
     study = Study()
-    stimuli, regression, network = study.draw(), study.regression, study.load().module
+    stimuli, regression, network = study.draw(), study.labelling.regression, study.load().module
     batches = inputs(study)
     network(batches[0])
     start = time.perf_counter()

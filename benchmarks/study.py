@@ -5,10 +5,10 @@ import sys
 import time
 
 from benchmarks.common import NUMSENSE, empty_cache, megabytes_in, report, run
+from numsense_core.analyses.selectivity.analysis import run_study
 from numsense_core.runtime.progress import silent
 from numsense_core.stimuli.catalogue import FRACTION_FORMATS
 from numsense_core.studies.study import Study
-from numsense_core.studies.study_job import run_study
 
 DEEPEST = "conv11,conv12,conv13"
 

@@ -13,9 +13,9 @@ from scipy.stats import binom
 from benchmarks.common import empty_cache
 from benchmarks.simulation import PLANTED, TARGETS, UNITS, Case, p_value
 from numsense_core import Study, WholeNumbers, import_stimuli
+from numsense_core.stats.grid import Grid
 from numsense_core.stats.null import null_counter
 from numsense_core.stats.sensitivity import RSquared
-from numsense_core.stats.thresholds import Grid
 from numsense_core.stats.tiles import Tile
 
 RUNS, PERMUTATIONS, SIMULATED_UNITS = 200, 99, 20_000

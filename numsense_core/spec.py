@@ -3,12 +3,20 @@
 import hashlib
 import re
 import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    TypeAdapter,
+    ValidationError,
+)
 from pydantic.fields import FieldInfo
 
 from numsense_core.errors import InputError
@@ -47,6 +55,21 @@ class Spec(BaseModel):
         except ValidationError as error:
             raise InputError(_explain(error, cls)) from None
 
+    @classmethod
+    def setting_name(cls, field: str) -> str:
+        """What links and commands call the field."""
+        return named.name if (named := mark_of(cls.model_fields[field], Named)) else field
+
+    @classmethod
+    def setting_fields(cls) -> dict[str, FieldInfo]:
+        return {cls.setting_name(name): field for name, field in cls.model_fields.items()}
+
+    @classmethod
+    def values_in(cls, settings: Mapping[str, object]) -> dict[str, Any]:
+        """Those of the settings that are its own, under the names of their fields."""
+        names = {field: cls.setting_name(field) for field in cls.model_fields}
+        return {field: settings[name] for field, name in names.items() if name in settings}
+
     def options(self) -> dict[str, str]:
         """The settings that differ from their defaults, as text that the constructor reads."""
         default = _default(type(self))
@@ -73,9 +96,12 @@ def command_line(words: Sequence[str], options: Mapping[str, object]) -> str:
     """A ``numsense`` command that is safe to paste into a shell."""
     line = ["numsense", *words]
     for name, value in options.items():
-        flag, text = f"--{name.replace('_', '-')}", as_text(value)
-        line += [flag] if text == "true" else [flag, text]
+        line += [flag(name)] if (text := as_text(value)) == "true" else [flag(name), text]
     return shlex.join(line)
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def split_list(value: object) -> object:
@@ -104,6 +130,34 @@ Listed = BeforeValidator(split_list)
 Ranged = BeforeValidator(_expand_ranges)
 
 
+def by_name(kind: Callable[[str], type[Spec]], usual: str) -> BeforeValidator:
+    """Marks a field that holds one of several kinds of spec, and also reads a kind's name."""
+
+    def read(value: Any) -> Any:
+        if isinstance(value, dict):
+            settings = dict(value)
+            return kind(settings.pop("name", usual))(**settings)
+        return kind(value)() if isinstance(value, str) else value
+
+    return BeforeValidator(read)
+
+
+def with_name(spec: Any) -> dict[str, Any]:
+    """Such a spec as JSON that ``by_name`` reads."""
+    return {"name": spec.name, **spec.model_dump(mode="json")}
+
+
+#: Marks such a field as keeping its kind through JSON.
+WithName = PlainSerializer(with_name)
+
+
+@dataclass(frozen=True)
+class Named:
+    """Marks a field that links and commands call by another name."""
+
+    name: str
+
+
 @dataclass(frozen=True)
 class Slider:
     """Marks a number, or a pair of them, as one that a page sets with a slider."""
@@ -115,9 +169,9 @@ class Slider:
 
 @dataclass(frozen=True)
 class Choices:
-    """Marks text as one of these options, which a page lists."""
+    """Marks a setting as one for which a page offers these options."""
 
-    options: Collection[str] = field(hash=False)
+    options: Collection[Any] = field(hash=False)
 
 
 class Swatch:

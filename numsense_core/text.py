@@ -6,6 +6,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+#: A finding calls a p at or under this reliable.
+ALPHA = 0.05
+
 
 def percent(share: float) -> str:
     """Three significant digits, without an exponent however small the share."""
@@ -46,6 +49,11 @@ def listing(items: list[str] | tuple[str, ...]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def phrases(names: Sequence[str]) -> str:
+    """Columns' names as a listing."""
+    return listing([words(name) for name in names])
+
+
 def first_few(items: Sequence[str], most: int = 10) -> str:
     """A listing that says how many more there are."""
     more = [f"{len(items) - most:,} more"] * (len(items) > most)
@@ -63,6 +71,13 @@ def plain(text: str) -> str:
     escaped = re.sub(r"[\\`*_{}\[\]<>()#!|~$&]", r"\\\g<0>", text)
     # Addresses and :emoji: are found after escapes are read, so an invisible joiner breaks them.
     return re.sub(r"(?i)[:@](?=\S)|www(?=\.)", "\\g<0>\u2060", escaped)
+
+
+def as_lines(table: pd.DataFrame) -> str:
+    """A table for a terminal; nothing if it is empty."""
+    if table.empty:
+        return ""
+    return table.to_string(index=False, na_rep="", float_format="{:.4g}".format)
 
 
 def as_csv(table: pd.DataFrame) -> str:

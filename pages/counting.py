@@ -37,7 +37,7 @@ st.markdown(
 )
 
 with st.container():
-    counting_views.follow_training("counting", [trial])
+    counting_views.follow_training("counting", trial)
 if not (table := tables.generalisation(trial)).empty:
     display.finding(findings.generalisation_finding(table))
     test = counting_views.generalisation(trial, table)

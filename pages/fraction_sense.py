@@ -1,10 +1,11 @@
 import streamlit as st
 
+from numsense_core.analyses.selectivity.result import StudyResult
+from numsense_core.analyses.selectivity.wording import fraction_caveat
 from numsense_core.dashboard import display, fraction_views, sidebar, state, study_views
+from numsense_core.dashboard.criterion_controls import criterion_controls
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
-from numsense_core.studies import findings
-from numsense_core.studies.results import Results
 from numsense_core.text import plain
 
 VIEWS = [
@@ -25,18 +26,17 @@ with st.sidebar:
 studies = [first, *map(state.study, formats[1:])]
 for study in studies[1:]:
     study.check()
-thresholds = sidebar.threshold_controls(
-    max(studies, key=lambda study: len(study.stimuli.roles.confounds))
-)
+criterion = criterion_controls(studies, without="ratio", presets=True)
 with st.sidebar:
     st.caption("These thresholds are for the paper's test. The *Ratio test* view has its own.")
     reference = (
         [state.study("whole")] if state.switch("Whole numbers for reference", "reference") else []
     )
 
-wanted = [(study, thresholds) for study in (*studies, *reference)] + study_views.pinned()
+wanted = [(study, criterion) for study in studies]
+wanted += [(study, state.thresholds()) for study in reference] + study_views.pinned()
 found = study_views.follow_studies(wanted)
-shown: dict[str, Results] = {}
+shown: dict[str, StudyResult] = {}
 narrow = len(formats) > 1
 for column, name, current in zip(
     st.columns(len(formats), gap="medium"), formats, found, strict=False
@@ -47,34 +47,32 @@ for column, name, current in zip(
         study_views.samples(current.study)
     with words:
         if results := study_views.or_previous(current, name, beside=found[: len(formats)]):
-            fraction_views.headline(shown.setdefault(name, results))
+            fraction_views.headline(shown.setdefault(name, results), name)
 
 if shown:
     view = state.view("view", VIEWS)
     # A format with many images has only the deepest layers, which the others have too.
-    any_study = min(shown.values(), key=lambda results: len(results.layers)).study
-    layer = sidebar.layer_control(any_study) if view in VIEWS[3:5] else ""
+    fewest = min(shown.values(), key=lambda results: len(results.layers))
+    layer = sidebar.layer_control(fewest.study) if view in VIEWS[3:5] else ""
     top = max(results.table["proportion"].max() for results in shown.values())
-    ratio_settings = fraction_views.ratio_settings(any_study) if view == "Ratio test" else None
+    ratio_settings = fraction_views.ratio_settings(fewest) if view == "Ratio test" else None
     for column, name in zip(st.columns(len(formats), gap="medium"), formats, strict=True):
         if (results := shown.get(name)) is None:
             continue
         with column:
             if ratio_settings:
-                fraction_views.ratio_test(results, *ratio_settings)
+                fraction_views.ratio_test(results, name, *ratio_settings)
                 continue
             study_views.explain_if_empty(results)
             if view == "By layer":
-                display.caption(
-                    f"{findings.selectivity_finding(results)} {findings.FRACTION_CAVEAT}"
-                )
-                study_views.by_layer(results, found[len(formats) :], f"proportions-{name}", top)
+                display.caption(f"{results.finding} {fraction_caveat(results)}")
+                study_views.by_layer(results, found[len(formats) :], f"-{name}", top)
             elif view == "Sensitivities":
                 study_views.histograms(results, f"-{name}", across=1 if narrow else 2)
             elif view == "Target against confounds":
                 study_views.against_confounds(results, layer, f"-{name}")
             elif view == "Dissociability":
-                fraction_views.dissociable(results, layer, narrow=narrow)
+                fraction_views.dissociable(results, layer, name, narrow=narrow)
             else:
-                study_views.tables(results, f"-{name}")
+                study_views.tables(results, f"-{name}", narrow=narrow)
             study_views.footer(results, found[len(formats) :], f"-{name}")

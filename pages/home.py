@@ -3,7 +3,6 @@ import streamlit as st
 from numsense_core.dashboard import display, state, study_views
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.networks.catalogue import upbringing
-from numsense_core.studies.findings import selectivity_finding
 
 require_navigation()
 study = state.usual_study("whole")
@@ -15,7 +14,7 @@ study_views.samples(study)
 
 (results,) = study_views.follow_studies([(study, state.thresholds())])
 if results.measured:
-    display.finding(selectivity_finding(results))
+    display.finding(results.finding)
 
 WAYS_IN = {
     "tour": (

@@ -1,21 +1,21 @@
 import streamlit as st
 
 from numsense_core.dashboard import display, sidebar, state, study_views
+from numsense_core.dashboard.criterion_controls import criterion_controls
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
-from numsense_core.studies import findings
 
 require_navigation()
 study = sidebar.study_controls([name for name in DESIGNS if name not in FRACTION_FORMATS])
-thresholds = sidebar.threshold_controls(study)
+criterion = criterion_controls([study], presets=True)
 
-current, *pinned = study_views.follow_studies([(study, thresholds), *study_views.pinned()])
+current, *pinned = study_views.follow_studies([(study, criterion), *study_views.pinned()])
 with st.container():
     if not current.measured:
         study_views.samples(study, across=8)
 
 if results := study_views.or_previous(current, "number sense"):
-    display.finding(findings.selectivity_finding(results))
+    display.finding(results.finding)
     study_views.explain_if_empty(results)
     view = state.view("view", ["By layer", "Sensitivities", "Target against confounds", "Table"])
     if view == "By layer":

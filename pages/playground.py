@@ -19,7 +19,7 @@ with st.sidebar:
     recipe = Recipe(styles=styles, **counting_settings.learner_controls())
 
 if style:
-    if counting_views.follow_training("counting", [Trial(recipe=recipe)]):
+    if counting_views.follow_training("counting", Trial(recipe=recipe)):
         with st.spinner("Testing on fresh images"):
             images, answers = playground.play(recipe, style)
         display.gallery(list(images.stack(range(6))), [str(n) for n in COUNTS], across=9)
@@ -28,9 +28,7 @@ if style:
 else:
     trials = [variety_trial(each) for each in playground.siblings(recipe)]
     with st.container():
-        counting_views.follow_training(
-            "counting", trials[-1:]
-        )  # The others may be other visitors'.
+        counting_views.follow_training("counting", trials[-1])  # The others may be anyone's.
     if not (table := tables.variety(trials)).empty:
         display.finding(findings.variety_finding(table))
         titles = {"trained_on": "Trained on", "test_set": "Tested on", "accuracy": "Accuracy"}

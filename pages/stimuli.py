@@ -5,7 +5,6 @@ from numsense_core.dashboard import display, sidebar, state, study_views
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.stimuli.cues import cue_correlations, cue_finding
 from numsense_core.stimuli.export import as_zip
-from numsense_core.stimuli.fractions import Fractions
 from numsense_core.stimuli.measure import DEFINITIONS
 from numsense_core.stimuli.own.columns import count_warning
 from numsense_core.stimuli.own.imported import Imported
@@ -23,7 +22,7 @@ display.finding(cue_finding(stimuli.measured, target))
 if isinstance(study.stimuli, Imported):
     display.warning(count_warning(stimuli.measured))
 with st.container(horizontal=True, vertical_alignment="center"):
-    page = "fraction_sense" if isinstance(study.stimuli, Fractions) else "number_sense"
+    page = "fraction_sense" if study.roles.is_fraction else "number_sense"
     state.link(
         page, f"Test the network on these {len(stimuli):,} images", formats=study.stimuli.name
     )

@@ -1,15 +1,15 @@
 import streamlit as st
 
 from numsense_core.charts import controls as charts
-from numsense_core.controls.kept_sweeps import read_sweep
-from numsense_core.controls.sweep import readable_sweep, sweep_finding
-from numsense_core.controls.sweep_plan import KEYS
 from numsense_core.dashboard import display, state
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.dashboard.site import in_classroom
 from numsense_core.errors import InputError
 from numsense_core.runtime.library import SWEEPS
 from numsense_core.studies.saved import OUTDATED
+from numsense_core.sweeps.kept import finished, read_sweep
+from numsense_core.sweeps.plan import KEYS
+from numsense_core.sweeps.running import readable_sweep, sweep_finding
 
 require_navigation()
 files, sweeps = SWEEPS.read_all(read_sweep), {}
@@ -32,15 +32,16 @@ if not sweeps:
 
 chosen = sweeps[state.choice("Sweep", "sweep", {key: s.sweep.label for key, s in sweeps.items()})]
 sweep, table = chosen.sweep, chosen.table
-display.finding(sweep_finding(table))
+display.finding(sweep_finding(sweep, table))
 display.warning(OUTDATED * chosen.outdated)
 if missing := len(sweep.cells) - len(table.drop_duplicates(KEYS)):
     st.info(f"{missing} cells have not been run yet. The command below carries on.")
 for cell in table.dropna(subset="error").itertuples():
     display.error(f"{cell.network} on {cell.stimuli}, seed {cell.seed}: {cell.error}")
 
-if not (done := table.dropna(subset="proportion")).empty:
-    display.chart(charts.sweep(done), "sweep-chart", done)
-    display.table(readable_sweep(done), "sweep", table)
+if not (done := finished(table)).empty:
+    if sweep.is_of_studies:
+        display.chart(charts.sweep(done), "sweep-chart", done)
+    display.table(readable_sweep(sweep, done), "sweep", table)
 
 display.command(sweep.command)

@@ -44,8 +44,9 @@ def cache(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session", autouse=True)
 def tiny_network():
-    """A network called `tiny`, of 18,816 units, for tests that stay in this process."""
+    """Networks called `tiny` and `tiny-twin`, for tests that stay in this process."""
     REGISTERED["tiny"] = Stack("Tiny", TINY, Untrained())
+    REGISTERED["tiny-twin"] = Stack("Tiny, untrained", TINY, Untrained(1))
 
 
 @pytest.fixture(scope="session")

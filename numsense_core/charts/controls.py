@@ -40,18 +40,16 @@ def by_layer(
 
 
 def over_seeds(table: pd.DataFrame) -> Chart:
-    """Each seed's proportion by layer, with their range and mean, for each ``series``."""
-    table = table[["layer", "seed", "proportion", "series"]]
-    colour = coloured(
-        "series", style.series_colours(table["series"]), legend=table["series"].nunique() > 1
+    """Each seed's proportion by layer, with their range and mean."""
+    base = alt.Chart(table[["layer", "seed", "proportion"]]).encode(
+        style.in_order("layer", table, "Layer"), color=alt.value(style.BLUE)
     )
-    base = alt.Chart(table).encode(style.in_order("layer", table, "Layer"), color=colour)
     return alt.layer(
         base.mark_area(opacity=0.15).encode(y="min(proportion):Q", y2="max(proportion):Q"),
         base.mark_line().encode(y="mean(proportion):Q"),
         base.mark_circle(size=45).encode(
             share("proportion", "Selective units"),
-            tooltip=["series:N", "seed:N", tip("proportion")],
+            tooltip=["seed:N", tip("proportion")],
         ),
     ).properties(height=style.HEIGHT)
 

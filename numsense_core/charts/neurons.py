@@ -66,7 +66,7 @@ def tuning(
 
 def sensitivities(table: pd.DataFrame, colours: Mapping[str, str]) -> Chart:
     """A unit's R² for each feature, with ticks for the threshold and for chance."""
-    table = table.assign(feature=table["feature"].map(words)).drop(columns="passes")
+    table = table.assign(feature=table["feature"].map(words))
     y = alt.Y("feature:N", sort=list(table["feature"]), title=None)
     colour = coloured(
         "feature", {words(name): value for name, value in colours.items()}, legend=False

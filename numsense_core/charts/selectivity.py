@@ -19,7 +19,7 @@ def proportions(
 ) -> Chart:
     """Selective units by layer. The first study is drawn over its null.
 
-    The tables are ``Results.by_depth``. Networks with different layers are overlaid by depth.
+    The tables are ``StudyResult.by_depth``. Networks with different layers are overlaid by depth.
     """
     shown = [
         "layer",
@@ -71,16 +71,16 @@ def proportions(
 def histograms(
     table: pd.DataFrame,
     colours: Mapping[str, str],
-    limits: tuple[float, float | None],
+    limits: Sequence[float],
     beside: Sequence[pd.DataFrame] = (),
 ) -> Chart:
     """One layer's sensitivities, a step curve per feature, on the axes of those ``beside`` it.
 
-    ``limits`` are the target's threshold and the confounds', whose passing sides are shaded.
+    ``limits`` are any thresholds for the target and the confounds, whose passing sides are shaded.
     """
     filled = pd.concat([table, *beside]).query("units > 0")
     widest, rarest = (
-        max(0.2, limits[0] + 0.05, filled["high"].max()),
+        max(0.2, sum(limits[:1]) + 0.05, filled["high"].max()),
         min(0.01, filled["share"].min()),
     )
     curves = table[table["high"] <= widest].assign(feature=table["feature"].map(words))
@@ -106,11 +106,9 @@ def histograms(
             tip("units", form=","),
         ],
     )
-    zones = [
-        (limits[0], widest, f"{words(next(iter(colours)))} must be over {limits[0]:g}", style.BLUE)
-    ]
-    if limits[1] is not None:
-        zones.append((min(limits[1], widest), 0, f"confounds under {limits[1]:g}", style.ORANGE))
+    target = words(next(iter(colours)))
+    zones = [(edge, widest, f"{target} must be over {edge:g}", style.BLUE) for edge in limits[:1]]
+    zones += [(min(x, widest), 0, f"confounds under {x:g}", style.ORANGE) for x in limits[1:]]
     marks = []
     for line, (edge, end, text, shade) in enumerate(zones):
         zone = alt.Chart(pd.DataFrame({"edge": [edge], "end": [float(end)]}))
@@ -129,7 +127,7 @@ def density(
     table: pd.DataFrame,
     target: str,
     against: str,
-    corner: tuple[float, float],
+    corner: tuple[float, float] | None,
     ideal: float | None = None,
 ) -> Chart:
     """Units by two sensitivities. ``corner`` is the x and y of the criterion's box."""
@@ -143,15 +141,12 @@ def density(
         scale=alt.Scale(type="log", scheme="viridis"),
         legend=alt.Legend(format="~s"),
     )
-    box = pd.DataFrame({"x": [0.0], "x2": [corner[0]], "y": [corner[1]], "y2": [1.0]})
-    layers = [
-        alt.Chart(table)
-        .mark_rect()
-        .encode(x, y, shade, x2="x2:Q", y2="y2:Q", tooltip=[tip("units", form=",")]),
-        alt.Chart(box)
-        .mark_rect(filled=False, stroke=style.RED, strokeWidth=2)
-        .encode(x, y, x2="x2:Q", y2="y2:Q"),
-    ]
+    cells = alt.Chart(table).mark_rect()
+    layers = [cells.encode(x, y, shade, x2="x2:Q", y2="y2:Q", tooltip=[tip("units", form=",")])]
+    if corner:
+        box = pd.DataFrame({"x": [0.0], "x2": [corner[0]], "y": [corner[1]], "y2": [1.0]})
+        frame = alt.Chart(box).mark_rect(filled=False, stroke=style.RED, strokeWidth=2)
+        layers.append(frame.encode(x, y, x2="x2:Q", y2="y2:Q"))
     if ideal is not None:
         star = alt.Chart(pd.DataFrame({"x": [ideal], "y": [1.0]})).encode(x, y)
         layers += [

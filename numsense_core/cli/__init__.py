@@ -4,8 +4,8 @@ import sys
 
 import typer
 
-from numsense_core.cli import controls, counting, housekeeping, stimuli, studies
-from numsense_core.cli.common import TAKES_SETTINGS
+from numsense_core.cli import analyses, counting, housekeeping, responses, stimuli
+from numsense_core.cli.common import taking
 from numsense_core.errors import NumsenseError
 
 app = typer.Typer(
@@ -17,19 +17,18 @@ app = typer.Typer(
 )
 
 app.command("app")(housekeeping.dashboard)
-for command in (
-    stimuli.stimuli,
-    studies.study,
-    studies.unit,
-    studies.responses,
-    controls.control,
-    controls.sweep,
-):
-    app.command(context_settings=TAKES_SETTINGS)(command)
+_READING = ("folders", "network", "before_relu")
+_ANALYSING = (*_READING, "layers", "permutations")
+app.command(cls=taking("folders", "network"))(stimuli.stimuli)
+app.command(cls=taking(*_ANALYSING, "criterion"))(analyses.study)
+app.command(cls=taking(*_READING))(responses.unit)
+app.command(cls=taking(*_READING))(responses.responses)
+app.command(cls=taking(*_ANALYSING, "analyses"))(analyses.control)
+app.command(cls=taking("before_relu", "layers", "permutations", "analyses"))(analyses.sweep)
 app.command()(counting.counting)
 app.command()(stimuli.measure)
 app.command()(stimuli.settings)
-app.command("open")(housekeeping.open_saved)
+app.command("open")(analyses.open_saved)
 app.command()(housekeeping.warm)
 app.command()(housekeeping.cache)
 

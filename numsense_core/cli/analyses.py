@@ -1,110 +1,150 @@
-"""What ``numsense control`` does for each analysis: a table, and its finding."""
+"""Commands that analyse a study."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-import pandas as pd
+import typer
 
-from numsense_core.controls import behaviour, comparison, replication, stability
-from numsense_core.controls.ablation import Ablation
-from numsense_core.errors import InputError
-from numsense_core.neurons import population
-from numsense_core.runtime.job import Job
-from numsense_core.runtime.progress import Progress
-from numsense_core.stats.thresholds import RatioThresholds, Thresholds
-from numsense_core.studies.findings import ratio_findings
-from numsense_core.studies.ratio_test import RatioTest
-from numsense_core.studies.study import Study
+from numsense_core.cli.common import Csv, Stimuli, note, reporting, settings_of, show
+from numsense_core.errors import InputError, NumsenseError
 
-Answer = tuple[pd.DataFrame, str]
+if TYPE_CHECKING:
+    from numsense_core.results.result import Result
+
+Report = Annotated[Path | None, typer.Option(help="Write an HTML report.")]
+Save = Annotated[Path | None, typer.Option(help="Write a file for `numsense open`.")]
 
 
-@dataclass(frozen=True)
-class Request:
-    study: Study
-    thresholds: Thresholds
-    other: Study | None
-    seeds: int
-    silence: str
-    ratio_thresholds: str
-    progress: Progress
+def study(
+    context: typer.Context,
+    stimuli: Stimuli,
+    csv: Csv = False,
+    report: Report = None,
+    units: Annotated[
+        Path | None, typer.Option(help="Write each unit's sensitivities as Parquet.")
+    ] = None,
+    save: Save = None,
+) -> None:
+    """Find selective units, and test whether they are more than chance gives.
 
-    @property
-    def deepest(self) -> str:
-        return self.study.chosen_layers[-1].name
-
-    def run(self, jobs: Iterable[Job]) -> None:
-        for job in jobs:
-            job.run(self.progress)
+    With a folder, give --target COLUMN and --confounds A,B.
+    """
+    _analyse("study", stimuli, settings_of(context), csv, Files(report, save, units))
 
 
-def analyse(name: str, request: Request) -> Answer:
-    request.study.check()
-    return _ANALYSES[name](request)
+def control(
+    context: typer.Context,
+    stimuli: Stimuli,
+    analysis: Annotated[str, typer.Argument(help="One of those listed below.")],
+    csv: Csv = False,
+    report: Report = None,
+    save: Save = None,
+) -> None:
+    """Follow a study up. Analyses of one layer take the deepest of --layers."""
+    _analyse(analysis, stimuli, settings_of(context), csv, Files(report, save))
 
 
-def _ratio(request: Request) -> Answer:
-    if len(limits := request.ratio_thresholds.split(",")) != 3:
-        raise InputError("Give three ratio thresholds, such as 0.1,0.05,0.2.")
-    thresholds = RatioThresholds(**dict(zip(RatioThresholds.model_fields, limits, strict=True)))
-    test = RatioTest(study=request.study, layers=request.study.layers, thresholds=thresholds)
-    request.run([test])
-    return test.table(), ratio_findings(test)[-1]
+def _analyse(name: str, stimuli: str, settings: dict[str, str], csv: bool, files: "Files") -> None:
+    from numsense_core.analyses.registry import analysis_type
+    from numsense_core.cli.settings import read_analysis
+
+    analysis = read_analysis(analysis_type(name), stimuli, settings)
+    with reporting() as progress:
+        result = analysis.compute(progress)
+    files.give(result, csv=csv)
 
 
-def _population(request: Request) -> Answer:
-    request.run(population.population_jobs(request.study, request.deepest))
-    found = population.population(request.study, request.deepest, request.thresholds)
-    return found.curves, found.finding
+class Files:
+    """The files that were asked for. A place is refused at once, before the long work."""
+
+    def __init__(self, report: Path | None, save: Path | None = None, units: Path | None = None):
+        asked = [path.absolute() for path in (report, units, save) if path]
+        if len(set(asked)) < len(asked):
+            raise InputError("Two options name the same file. Give each its own.")
+        self.writers: dict[Path, Callable[[Any, Path], None]] = {}
+        if report:
+            from numsense_core.results.report import REPORT_FILE, save_report
+
+            REPORT_FILE.check(report)
+            self.writers[report] = save_report
+        if units:
+            from numsense_core.exchange.units import UNITS_FILE, save_units
+
+            UNITS_FILE.check(units)
+            self.writers[units] = save_units
+        if save:
+            from numsense_core.results.result_file import SAVED_FILE
+
+            SAVED_FILE.check(save)
+            self.writers[save] = lambda result, path: result.save(path)
+
+    def give(self, result: "Result", *, csv: bool) -> None:
+        """Print the result, and write it to each."""
+        if csv:
+            show(result.table, csv=True)
+        else:
+            print(result)
+        for path, write in self.writers.items():
+            write(result, path)
+            note(f"Wrote {path}")
 
 
-def _replication(request: Request) -> Answer:
-    pair = (request.study, request.other) if request.other else request.study.split()
-    request.run(replication.replication_jobs(*pair))
-    table = replication.replication(*pair, request.thresholds)
-    return table, replication.replication_finding(table)
+def open_saved(
+    file: Annotated[Path, typer.Argument(help="A saved study, result or classifier.")],
+    csv: Csv = False,
+    report: Report = None,
+) -> None:
+    """Print a saved file. A study or classifier also joins the library, for the dashboard."""
+    from numsense_core.analyses.selectivity.analysis import Selectivity
+    from numsense_core.counting.recipe import Recipe
+    from numsense_core.exchange.opening import open_file
+    from numsense_core.studies.saved import SavedStudy
+
+    files, opened = Files(report), open_file(file)
+    if isinstance(opened, SavedStudy):
+        files.give(Selectivity(study=opened, criterion=opened.file.criterion).so_far(), csv=csv)
+    elif not isinstance(opened, Recipe):
+        files.give(opened, csv=csv)  # type: ignore[arg-type]
+    elif csv or report:
+        raise InputError("A classifier has no table or report. Open it without that option.")
+    else:
+        print(f"{opened.label} (--network {opened.name} in a study)")
 
 
-def _stability(request: Request) -> Answer:
-    request.run(stability.stability_jobs(request.study, request.seeds))
-    by_seed, by_images = stability.stability(request.study, request.seeds, request.thresholds)
-    alone = by_seed.assign(images=len(request.study.draw())).drop(columns="selective")
-    table = pd.concat([alone, by_images.assign(seed="pooled")])
-    return table, stability.stability_finding(by_seed, by_images)
+def sweep(
+    context: typer.Context,
+    networks: Annotated[str, typer.Option(help="Such as vgg16,vgg16-untrained.")] = "vgg16",
+    stimuli: Annotated[str, typer.Option(help="Such as whole,side-by-side.")] = "whole",
+    seeds: Annotated[str, typer.Option(help="Such as 0-2.")] = "0",
+    analysis: Annotated[str, typer.Option(help="One of those listed below.")] = "study",
+    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
+    csv: Csv = False,
+) -> None:
+    """Run an analysis of networks × stimulus sets × seeds into one table.
 
+    The other options apply to every cell. Run it again to carry on after an interruption.
+    """
+    from numsense_core.stats.criteria.thresholds import Thresholds
+    from numsense_core.sweeps.plan import Sweep
+    from numsense_core.sweeps.running import readable_sweep, run_sweep
 
-def _readout(request: Request) -> Answer:
-    request.run(behaviour.readout_jobs(request.study, request.other))
-    table = behaviour.readout(request.study, request.other)
-    return table, behaviour.readout_finding(table)
-
-
-def _comparison(request: Request) -> Answer:
-    study = request.study.replace(layers=(request.deepest,))
-    request.run(behaviour.readout_jobs(study)[:1])
-    found = comparison.comparison(study)
-    weights = ", ".join(f"{name} {weight:.2f}" for name, weight in found.weights.items())
-    weights = f"\nWeights per doubling: {weights}." if found.weights.notna().all() else ""
-    return found.curve, found.finding + weights
-
-
-def _ablation(request: Request) -> Answer:
-    if not request.silence:
-        raise InputError("Name the layer to silence units in, such as --silence conv11.")
-    job = Ablation(study=request.study, layer=request.silence, thresholds=request.thresholds)
-    if request.other:
-        job = job.replace(picked_on=request.other.stimuli)
-    request.run(job.steps())
-    outcome = job.outcome()
-    return outcome.table, outcome.finding
-
-
-_ANALYSES = {
-    "ratio": _ratio,
-    "population": _population,
-    "replication": _replication,
-    "stability": _stability,
-    "readout": _readout,
-    "comparison": _comparison,
-    "ablation": _ablation,
-}
+    settings = settings_of(context)
+    plan = Sweep(
+        networks=networks,
+        stimuli=stimuli,
+        seeds=seeds,
+        settings=sorted(
+            item for item in settings.items() if item[0] not in Thresholds.setting_fields()
+        ),
+        thresholds=Thresholds.from_settings(settings),
+        analysis=analysis,
+    )
+    with reporting() as progress:
+        table = run_sweep(plan, scheduler, progress)
+    failed = table.dropna(subset="error")
+    show(table if csv else readable_sweep(plan, table), csv=csv)
+    for cell in failed.itertuples():
+        note(f"{cell.network} on {cell.stimuli}, seed {cell.seed}: {cell.error}")
+    if len(failed):
+        raise NumsenseError(f"{len(failed)} of {len(plan.cells)} cells failed.")

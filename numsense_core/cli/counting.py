@@ -40,7 +40,7 @@ def counting(
     if save and not experiment:
         raise InputError("The experiments use three classifiers. Choose one with --experiment.")
     if save:
-        from numsense_core.exchange.saving import CLASSIFIER_FILE, save_classifier
+        from numsense_core.exchange.opening import CLASSIFIER_FILE, save_classifier
 
         CLASSIFIER_FILE.check(save)
     given = {"seed": seed, "network": network, "styles": styles, "images": images, "epochs": epochs}

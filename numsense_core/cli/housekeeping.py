@@ -1,13 +1,12 @@
-"""Commands about the dashboard, the cache and saved files."""
+"""Commands about the dashboard and the cache."""
 
 import os
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from numsense_core.cli.common import Network, note, reporting
+from numsense_core.cli.common import note, reporting
 
 
 def dashboard(
@@ -42,21 +41,8 @@ def dashboard(
     raise typer.Exit(subprocess.call(command))
 
 
-def open_saved(file: Annotated[Path, typer.Argument(help="A saved study or classifier.")]) -> None:
-    """Add a saved file to the library, where the dashboard finds it."""
-    from numsense_core.cli.studies import print_results
-    from numsense_core.exchange.saving import open_file, saved_results
-    from numsense_core.studies.study import Study
-
-    opened = open_file(file)
-    if isinstance(opened, Study):
-        print_results(saved_results(opened))
-    else:
-        print(f"{opened.label} (--network {opened.name} in a study)")
-
-
 def warm(
-    network: Network = "vgg16",
+    network: Annotated[str, typer.Option(help="As in `numsense study`.")] = "vgg16",
     basics: Annotated[
         bool, typer.Option("--basics", help="Only the tour and the default pages.")
     ] = False,

@@ -7,12 +7,11 @@ import typer
 
 from numsense_core.cli.common import (
     Csv,
-    Seed,
     Stimuli,
     note,
-    read_study,
     reporting,
     show,
+    study_of,
 )
 
 
@@ -20,7 +19,6 @@ def stimuli(
     context: typer.Context,
     name: Stimuli,
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
-    seed: Seed = 0,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a set that numsense wrote.")
     ] = False,
@@ -28,23 +26,20 @@ def stimuli(
     """Write a stimulus set as PNGs and labels.csv."""
     from numsense_core.stimuli.export import write_folder
 
-    drawn = read_study(name, context.args, to_run=False, seed=seed).draw()
+    drawn = study_of(context, name).draw()
     write_folder(drawn, out, overwrite=overwrite)
     note(f"Wrote {len(drawn)} images and labels.csv to {out}")
 
 
 def settings(name: Annotated[str, typer.Argument(metavar="STIMULI")] = "whole") -> None:
     """List the options of a stimulus set."""
-    from numsense_core.spec import as_text
+    from numsense_core.spec import as_text, flag
     from numsense_core.stimuli.catalogue import design_type
 
     design = design_type(name)()
     for key, field in type(design).model_fields.items():
         default = as_text(getattr(design, key))
-        print(
-            f"--{key.replace('_', '-'):<20}{field.description or ''}"
-            + f" [{default}]" * bool(default)
-        )
+        print(f"{flag(key):<22}{field.description or ''}" + f" [{default}]" * bool(default))
 
 
 def measure(

@@ -22,14 +22,13 @@ from numsense_core.text import counted
 SHOWN_IMAGES = 8
 
 
-def follow_training(slot: str, trials: list[Trial]) -> bool:
+def follow_training(slot: str, trial: Trial) -> bool:
     """As ``jobs.follow``, with the learning curve as it grows. AlexNet waits to be asked for."""
-    trial = next((trial for trial in trials if not trial.is_done()), None)
-    if trial is None:
-        return jobs.follow(slot, [])
+    if trial.is_done():
+        return jobs.follow(slot, None)
     recipe = trial.recipe
-    if recipe.network != "compact" and not (trial.trained or jobs.was_asked_for([trial])):
-        jobs.follow(slot, [])
+    if recipe.network != "compact" and not (trial.trained or jobs.was_asked_for(trial)):
+        jobs.follow(slot, None)
         st.info(
             "AlexNet takes a quarter of an hour to an hour on two cores. You can leave and come "
             "back; it resumes if stopped."
@@ -39,7 +38,7 @@ def follow_training(slot: str, trials: list[Trial]) -> bool:
             "Train AlexNet",
             type="primary",
             on_click=jobs.ask_for,
-            args=([trial],),
+            args=(trial,),
             disabled=in_classroom(),
         )
         return False
@@ -49,7 +48,7 @@ def follow_training(slot: str, trials: list[Trial]) -> bool:
             bool(trial.answers(test)) for test in trial.tests
         )
 
-    if jobs.follow(slot, trials, news=news):
+    if jobs.follow(slot, trial, news=news):
         return True
     if not trial.trained:
         training = recipe.training_set()

@@ -59,18 +59,22 @@ def spec_of(figure: Any) -> dict:
     return figure.to_dict(validate=False)
 
 
-def chart(figure: Any, name: str, data: pd.DataFrame | None = None, **options: Any) -> Any:
+def chart(
+    figure: Any, name: str, data: pd.DataFrame | None = None, caption: str = "", **options: Any
+) -> Any:
     """An Altair chart or its ``spec_of``. Returns the selection, if the options ask for one."""
     spec = figure if isinstance(figure, dict) else spec_of(figure)
 
     def picture(kind: str) -> str | bytes:
-        from numsense_core.exchange import pictures
+        from numsense_core.results import pictures
 
         return pictures.as_svg(spec) if kind == "svg" else pictures.as_png(spec)
 
     files = {kind: partial(picture, kind) for kind in ("svg", "png")}
     with st.container(gap=None):
         shown = st.vega_lite_chart(spec=spec, width="stretch", **options)
+        if caption:
+            st.caption(plain(caption))
         _files(name, files if data is None else files | {"csv": partial(as_csv, data)})
     return shown
 

@@ -1,103 +1,85 @@
 """The ratio test and the test of dissociability."""
 
-import pandas as pd
 import streamlit as st
 
+from numsense_core.analyses.ratio import RatioResult, RatioTest
+from numsense_core.analyses.selectivity.analysis import Selectivity
+from numsense_core.analyses.selectivity.dissociability import dissociability
+from numsense_core.analyses.selectivity.result import StudyResult
 from numsense_core.charts import selectivity as charts
-from numsense_core.dashboard import display, jobs, state, study_views
-from numsense_core.stats.thresholds import RatioThresholds
-from numsense_core.stimuli.fractions import PARTS
-from numsense_core.studies import findings
-from numsense_core.studies.ratio_test import RatioTest, dissociability
-from numsense_core.studies.results import Results
-from numsense_core.studies.study import Study
-from numsense_core.studies.study_job import StudyJob
-from numsense_core.studies.tables import readable_ratios
-
-_STOPS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5)
-_LIMITS = {
-    "value": "A ratio unit's R² for the value above",
-    "trend": "R² for overall magnitude under",
-    "partial": "R² for the value beyond the numerator above",
-}
+from numsense_core.dashboard import analysis_panel, display, jobs, state, study_views
+from numsense_core.dashboard.widgets import spec_settings
+from numsense_core.roles import PARTS
+from numsense_core.stats.criteria.ratio import RatioThresholds
 
 
-def headline(results: Results) -> None:
+def headline(results: StudyResult, name: str) -> None:
     """From the ratio test, since the paper's own test cannot tell a value from its numerator."""
-    test = RatioTest(study=results.study)
-    if test.obstacle:
-        st.info(test.obstacle, icon=":material/help:")
-    elif not results.complete or jobs.follow(f"ratio {results.study.stimuli.name}", [test]):
-        for layer, found in test.results().items():
-            passed = found.p <= findings.ALPHA
-            word = "Passes the ratio test" if passed else "Does not pass the ratio test"
-            sentence = findings.ratio_finding(layer, found, erased=test.erased)
-            display.verdict(word, sentence, passed=passed)
+    if (test := results.analysis.ratio_test) is None:
+        st.info(RatioThresholds().unsuitable(results.study.labelling), icon=":material/help:")
+    elif results.ratios or (results.complete and jobs.follow(f"ratio {name}", test)):
+        found = results.ratios or test.result()
+        word = "Passes the ratio test" if found.passed else "Does not pass the ratio test"
+        display.verdict(word, found.finding, passed=found.passed)
 
 
-def ratio_settings(study: Study) -> tuple[list[str], RatioThresholds, bool]:
+def ratio_settings(results: StudyResult) -> tuple[list[str], RatioThresholds, bool]:
     """The layers, the thresholds, and whether the control is wanted."""
-    st.markdown(
-        "A **ratio unit** follows the value, ignores overall magnitude, and still follows the "
-        "value among images with the same numerator. Chance is found by shuffling those images."
-    )
-    names, usual, limits = [layer.name for layer in study.chosen_layers], RatioThresholds(), {}
+    st.markdown(RatioTest().introduction)
+    names = [layer.name for layer in results.layers]
     with st.expander("Layers and thresholds"):
         layers = state.choices("Layers", "ratio_layers", names, names[-1:])
-        for column, (name, label) in zip(st.columns(3), _LIMITS.items(), strict=True):
-            limits[name] = state.choice(
-                label, f"ratio_{name}", _STOPS, getattr(usual, name), column.select_slider
-            )
+        limits = RatioThresholds(**spec_settings(RatioThresholds))
     control = state.switch(
         "Control: erase the denominators",
         "control",
         help="Without them there is no fraction, so a sound test must fail.",
     )
-    return layers, RatioThresholds(**limits), control
+    return layers, limits, control
 
 
-def ratio_test(results: Results, layers: list[str], limits: RatioThresholds, control: bool) -> None:
-    study, name = results.study, results.study.stimuli.name
-    test = RatioTest(study=study, layers=layers, thresholds=limits)
-    if (
-        test.obstacle
-        or not (test.is_done() or results.complete)
-        or not jobs.follow(f"ratio view {name}", [test])
-    ):
+def ratio_test(
+    results: StudyResult, name: str, layers: list[str], limits: RatioThresholds, control: bool
+) -> None:
+    test = RatioTest(study=results.study.only(*layers), criterion=limits)
+    if not (results.analysis.ratio_test and (results.complete or test.is_done())):
         return
-    _null(test, name)
-    shown = [study.replace(layers=test.layer_names)]
-    erased = study.restyled(denominator_erased=True).replace(layers=test.layer_names)
-    if control and jobs.follow(
-        f"erased {name}", [StudyJob(study=erased), test.replace(study=erased)]
-    ):
-        shown.append(erased)
-        st.markdown("**With the denominators erased**")
-        study_views.samples(erased, across=8)
-        _null(test.replace(study=erased), f"{name}-erased")
-        paper = findings.selectivity_finding(Results(erased, results.thresholds))
-        display.caption(f"The paper's test, on these images that hold no fraction: {paper}")
-    thresholds = ",".join(str(value) for _, value in limits)
-    commands = (each.command("control", "ratio", ratio_thresholds=thresholds) for each in shown)
-    display.command("\n".join(commands))
+    if not jobs.follow(f"ratio view {name}", test):
+        return
+    shown = [_null(test, name, is_headline=test == results.analysis.ratio_test)]
+    if control and (twin := test.study.control_twin()):
+        paper, erased = (
+            Selectivity(study=twin, criterion=results.criterion),
+            test.replace(study=twin),
+        )
+        if (
+            jobs.follow(f"erased {name}", erased if paper.is_done() else paper.job)
+            and erased.is_done()
+        ):
+            st.markdown("**With the denominators erased**")
+            study_views.samples(twin, across=8)  # type: ignore[arg-type]
+            shown.append(_null(erased, f"{name}-erased", is_headline=False))
+            finding = paper.so_far().finding
+            display.caption(f"The paper's test, on these images that hold no fraction: {finding}")
+    display.command("\n".join(each.command for each in shown))
+    with st.container(horizontal=True):
+        analysis_panel.files(shown[0], f"ratio-{name}")
 
 
-def _null(test: RatioTest, name: str) -> None:
-    layer, found = list(test.results().items())[-1]
-    usual = RatioTest(study=test.study)
-    if test.erased or (layer, test.thresholds) != (*usual.layer_names, usual.thresholds):
-        st.markdown(findings.ratio_finding(layer, found, erased=test.erased))  # Else the headline.
-    display.chart(
-        charts.null_histogram(found.null, found.observed, f"Ratio units in {layer}"),
-        f"ratio-null-{name}",
-        pd.DataFrame({"ratio_units": found.null}),
-    )
-    display.table(readable_ratios(test.table()), f"ratio-test-{name}", test.table())
+def _null(test: RatioTest, name: str, *, is_headline: bool) -> RatioResult:
+    result = test.result()
+    if not is_headline:
+        st.markdown(result.finding)
+    analysis_panel.figures(result.figures(), f"-{name}")
+    (worded,) = result.tables().values()
+    shown = worded[["Layer", "p", "Ratio units", "Null median", "99% interval of p"]]
+    display.table(shown, f"ratio-test-{name}", result.table)
+    return result
 
 
-def dissociable(results: Results, layer: str, *, narrow: bool) -> None:
+def dissociable(results: StudyResult, layer: str, name: str, *, narrow: bool) -> None:
     """The paper's Figure 5."""
-    found, name = dissociability(results.study, layer), results.study.stimuli.name
+    found = dissociability(results, layer)
     st.markdown(
         f"**{found.units:,} units** of {layer} meet the printed criterion (the box). That shows "
         "little about the network: a unit coding nothing but the value would fail it too, with an "

@@ -1,7 +1,7 @@
 """Background jobs as a page sees them: progress, cancel, failure and retry."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -11,8 +11,8 @@ from numsense_core.networks.catalogue import SHORT_LIST
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import duration
 from numsense_core.runtime.queue import JobQueue, Ticket
-from numsense_core.studies.download import Download, download_for
 from numsense_core.studies.estimate import seconds_for
+from numsense_core.studies.work import Download, Work, download_for
 from numsense_core.text import plain
 
 CLASSROOM_QUEUE = 4
@@ -26,52 +26,49 @@ def queue() -> JobQueue:
 
 
 def follow(
-    slot: str, jobs: Sequence[Job], *, enough: bool = False, news: Callable[[], object] = tuple
+    slot: str, job: Job | None, *, enough: bool = False, news: Callable[[], object] = tuple
 ) -> bool:
-    """Whether the jobs are done. If not, the first undone one runs, and shows its progress.
+    """Whether the job, if there is one, is done. If not, it runs and shows its progress.
 
     A visitor has one job per slot, so asking for another drops the last. With ``enough``, the page
     has what it needs and the job is left to finish unseen. The page redraws when ``news`` changes.
     """
-    job = jobs[0] if enough else next((job for job in jobs if not job.is_done()), None)
-    if enough or job is None:
+    if job is None or enough or job.is_done():
         queue().withdraw(_watcher(slot), keep=job)
         return True
     ticket = queue().want(download_for(job) or job, _watcher(slot))
     if ticket.active:
-        step = f"Step {jobs.index(job) + 1} of {len(jobs)}. " * (len(jobs) > 1)
-        _progress(ticket, _watcher(slot), step, news, news())
+        _progress(ticket, _watcher(slot), news, news())
     else:
         _stopped(ticket, slot)
     return False
 
 
-def was_asked_for(jobs: Sequence[Job]) -> bool:
-    """Whether this visitor has asked for the jobs, or someone has started one of them."""
+def was_asked_for(job: Job) -> bool:
+    """Whether this visitor has asked for the job, or someone has started it."""
     asked = st.session_state.setdefault("asked", set())
-    if any(ticket.job in jobs for ticket in queue().tickets()):
-        asked.add(tuple(jobs))
-    return tuple(jobs) in asked
+    if any(ticket.job == job for ticket in queue().tickets()):
+        asked.add(job)
+    return job in asked
 
 
-def ask_for(jobs: Sequence[Job]) -> None:
+def ask_for(job: Job) -> None:
     """For a button's callback. It starts even a job that was cancelled earlier."""
-    st.session_state.setdefault("asked", set()).add(tuple(jobs))
-    for job in jobs:
-        queue().revive(download_for(job) or job)
+    st.session_state.setdefault("asked", set()).add(job)
+    queue().revive(download_for(job) or job)
 
 
-def follow_when_asked(slot: str, jobs: Sequence[Job]) -> bool:
+def follow_when_asked(slot: str, job: Work) -> bool:
     """As ``follow``, but long work first shows its cost and waits for a click."""
-    if was_asked_for(jobs) or (seconds := seconds_for(jobs)) < UNASKED:
-        return follow(slot, jobs)
-    queue().withdraw(_watcher(slot), keep=next(filter(None, map(download_for, jobs)), None))
+    if job.is_done() or was_asked_for(job) or (seconds := seconds_for(job.steps())) < UNASKED:
+        return follow(slot, job)
+    queue().withdraw(_watcher(slot), keep=download_for(job))
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(
             f"This has not been computed yet. It takes about **{duration(seconds)}** on this "
             "machine."
         )
-        st.button("Compute it", key=f"ask {slot}", type="primary", on_click=ask_for, args=(jobs,))
+        st.button("Compute it", key=f"ask {slot}", type="primary", on_click=ask_for, args=(job,))
     return False
 
 
@@ -80,9 +77,7 @@ def _watcher(slot: str) -> tuple[uuid.UUID, str]:
 
 
 @st.fragment(run_every=1)
-def _progress(
-    ticket: Ticket, watcher: tuple, step: str, news: Callable[[], object], known: object
-) -> None:
+def _progress(ticket: Ticket, watcher: tuple, news: Callable[[], object], known: object) -> None:
     if not ticket.active or news() != known:
         st.rerun()
     queue().want(ticket.job, watcher)
@@ -91,7 +86,7 @@ def _progress(
         ahead = next((other for other in queue().tickets() if other.state == "running"), None)
         status = f"Waiting for {ahead.job.title} ({ahead.progress})" if ahead else "Starting"
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.progress(ticket.progress.done, f"{step}**{plain(ticket.job.title)}** · {plain(status)}")
+        st.progress(ticket.progress.done, f"**{plain(ticket.job.title)}** · {plain(status)}")
         if not in_classroom():
             st.button(
                 "Cancel", key=f"cancel {watcher[1]}", on_click=queue().cancel, args=(ticket.job,)

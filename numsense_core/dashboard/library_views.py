@@ -8,18 +8,18 @@ from typing import Any
 
 import streamlit as st
 
-from numsense_core.controls.kept_sweeps import KeptSweep, read_sweep
 from numsense_core.counting import files
 from numsense_core.dashboard import display, state
 from numsense_core.dashboard.site import in_classroom
 from numsense_core.errors import InputError, NumsenseError
 from numsense_core.runtime import trash
 from numsense_core.runtime.library import CLASSIFIERS, SETS, STUDIES, SWEEPS, Section
-from numsense_core.stats.thresholds import Thresholds
-from numsense_core.stimuli.catalogue import FRACTION_FORMATS, Imported
+from numsense_core.stats.criteria.thresholds import Thresholds
+from numsense_core.stimuli.catalogue import Imported
 from numsense_core.stimuli.own.library import KeptSet, read_set
-from numsense_core.studies import saved
-from numsense_core.studies.study import Study
+from numsense_core.studies.saved import SavedStudy
+from numsense_core.studies.study_file import StudyFile, remembered
+from numsense_core.sweeps.kept import KeptSweep, read_sweep
 from numsense_core.text import counted, first_few, listing, plain, words
 
 
@@ -98,7 +98,7 @@ def attempt(action: Callable[[], object]) -> None:
 
 def _items() -> Iterator[tuple[Path, Item]]:
     kinds: dict[Section, tuple[Callable[[Path], Any], Callable[[Any], Item]]] = {
-        STUDIES: (saved.remembered, _study),
+        STUDIES: (remembered, _study),
         SETS: (read_set, _set),
         SWEEPS: (read_sweep, _sweep),
         CLASSIFIERS: (files.read, _classifier),
@@ -112,11 +112,11 @@ def _items() -> Iterator[tuple[Path, Item]]:
                 yield path, describe(found)
 
 
-def _study(found: saved.SavedStudy) -> Item:
-    thresholds = Thresholds(**found.thresholds)
-    study = Study(**found.settings | {"saved": found.path.stem})
-    page = "fraction_sense" if study.stimuli.name in FRACTION_FORMATS else "number_sense"
-    settings = state.describe(study, thresholds if thresholds.on_stops else None)
+def _study(found: StudyFile) -> Item:
+    study, criterion = SavedStudy.named(found.path.stem), found.criterion
+    page = "fraction_sense" if found.roles.is_fraction else "number_sense"
+    off_the_sliders = isinstance(criterion, Thresholds) and not criterion.on_stops
+    settings = state.describe(study, None if off_the_sliders else criterion)
     return Item(f"Saved study: {found.title}", page, settings)
 
 

@@ -1,13 +1,9 @@
 """Choosing other stimuli to check a result on."""
 
-import shlex
-from typing import Any
-
 from numsense_core.dashboard import state
 from numsense_core.errors import InputError
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
 from numsense_core.stimuli.design import Design
-from numsense_core.stimuli.fractions import Fractions
 from numsense_core.stimuli.shapes import SHAPES
 from numsense_core.studies.study import Study
 
@@ -20,16 +16,7 @@ def other_stimuli(
     titles = {"": nothing} | {key: title for key, (title, _) in designs.items()}
     if not (key := state.choice(label, "against", titles, width=380)):
         return None
-    other = study.on(designs[key][1].replace(seed=study.stimuli.seed)).apart_from(study)
-    other.check()
-    return other
-
-
-def against(other: Study | None) -> dict[str, Any]:
-    """The option that names the other stimuli on the command line."""
-    if other is None:
-        return {}
-    return {"against": shlex.join(shlex.split(Study(stimuli=other.stimuli).command())[2:])}
+    return study.on(designs[key][1].replace(seed=study.stimuli.seed)).apart_from(study)
 
 
 def _alternatives(design: Design) -> dict[str, tuple[str, Design]]:
@@ -50,7 +37,7 @@ def _alternatives(design: Design) -> dict[str, tuple[str, Design]]:
     offer("red", "Red items", colour="red")
     offer("red", "Red numerator", numerator_colour="red")
     offer("swapped", "Black on white", colour="black", background="white")
-    formats = FRACTION_FORMATS if isinstance(design, Fractions) else ("whole", "nasr")
+    formats = FRACTION_FORMATS if design.roles.is_fraction else ("whole", "nasr")
     return found | {
         name: (DESIGNS[name].title, DESIGNS[name]()) for name in formats if name != design.name
     }

@@ -6,12 +6,11 @@ import streamlit as st
 
 from numsense_core.dashboard import state
 from numsense_core.dashboard.site import in_classroom
-from numsense_core.dashboard.stimulus_settings import stimulus_settings
+from numsense_core.dashboard.widgets import stimulus_settings
 from numsense_core.networks.catalogue import model_titles
-from numsense_core.stats.thresholds import STOPS, Thresholds
+from numsense_core.recording.source import Source
 from numsense_core.stimuli.catalogue import DESIGNS, Imported
 from numsense_core.stimuli.own.library import kept_sets
-from numsense_core.studies.features import chance_levels
 from numsense_core.studies.study import Study
 from numsense_core.text import plain, words
 
@@ -36,7 +35,10 @@ def network_and_settings(*names: str, to_run: bool = True) -> Study:
         return study
     state.choice("Network", "network", model_titles(), also={"layers": None, "unit": None})
     with st.expander("Stimulus settings") if to_run else st.container():
-        stimulus_settings(names)
+        if names[0] == Imported.name:
+            _roles()
+        else:
+            stimulus_settings(names)
     with st.expander("Analysis settings"):
         state.choice("Read responses", "relu", {True: "After the ReLU", False: "Before the ReLU"})
         counts = {3000, 99, 299, 999, 10000} | {
@@ -56,74 +58,20 @@ def network_and_settings(*names: str, to_run: bool = True) -> Study:
     return study
 
 
-def threshold_controls(study: Study, *, presets: bool = True) -> Thresholds:
-    """Sliders whose every stop is already computed."""
-    now, default, roles = state.thresholds(), Thresholds(), study.stimuli.roles
-    chance = chance_levels(study)
-    # Moving either slider leaves the printed preset, and keeps the other where it is.
-    leave = dict.fromkeys(Thresholds.SETTINGS.values()) | now.replace(free_shuffle=False).settings()
-    with st.sidebar.container(key="thresholds"):
-        label = f"R² for {plain(words(roles.target))} above"
-        state.bound(
-            st.select_slider,
-            label,
-            "threshold",
-            now.target,
-            default.target,
-            leave,
-            options=STOPS.targets,
-        )
-        st.caption(f"Noise alone gives about {chance[roles.target]:.3f}.")
-        if roles.confounds:
-            stops = {
-                "options": STOPS.confounds,
-                "format_func": lambda stop: "any" if stop == 1 else str(stop),
-            }
-            why = (
-                "The paper prints 0.001, which selects almost nothing. 0.05 is our choice, near "
-                "chance."
-            )
-            state.bound(
-                st.select_slider,
-                "R² for each confound under",
-                "confound_threshold",
-                now.confound,
-                default.confound,
-                leave,
-                help=why,
-                **stops,
-            )
-            st.caption(
-                f"Noise alone gives about {max(chance[name] for name in roles.confounds):.3f}."
-            )
-        if presets:
-            _presets(now)
-    # Only the study pages show the printed null, so only they keep its free shuffle.
-    return now if presets else now.replace(free_shuffle=False)
-
-
-def layer_control(study: Study, label: str = "Layer") -> str:
+def layer_control(study: Source, label: str = "Layer") -> str:
     names = [layer.name for layer in study.chosen_layers]
     return state.choice(label, "layer", names, names[-1], also={"unit": None})
 
 
-def _presets(now: Thresholds) -> None:
-    cleared = dict.fromkeys(Thresholds.SETTINGS.values())
-    printed = "The paper's thresholds, 0.1 and 0.001, and its free shuffle."
-    with st.container(horizontal=True):
-        st.button(
-            "Default",
-            on_click=state.update,
-            kwargs=cleared,
-            type="primary" if now == Thresholds() else "secondary",
-        )
-        st.button(
-            "As printed",
-            on_click=state.update,
-            kwargs=cleared | {"as_printed": True},
-            help=printed,
-            type="primary" if now.free_shuffle else "secondary",
-        )
+def _roles() -> None:
+    kept = Imported(set=state.params().get("set", "")).kept
+    columns = {name: words(name) for name in kept.table.columns[1:]}
+    target = state.choice("Target", "target", columns, "numerosity")
+    others = {name: title for name, title in columns.items() if name != target}
+    why = "Features that a selective unit must ignore."
+    confounds = state.choices("Confounds", "confounds", others, [], help=why)
+    if target in state.params().get("confounds", "").split(","):  # It has just been chosen.
+        state.update(confounds=confounds or None)
 
 
 def _stimulus_set(designs: Iterable[str]) -> str:

@@ -12,13 +12,17 @@ from numsense_core.dashboard.site import in_classroom, page_path
 from numsense_core.errors import InputError
 from numsense_core.networks.catalogue import SHORT_LIST, model_titles
 from numsense_core.spec import Spec, Unshared, as_text, mark_of
-from numsense_core.stats.thresholds import STOPS, Thresholds
+from numsense_core.stats.criteria.catalogue import criterion_settings, criterion_type
+from numsense_core.stats.criteria.criterion import Criterion
+from numsense_core.stats.criteria.thresholds import Thresholds
+from numsense_core.stats.grid import STOPS
 from numsense_core.stimuli.catalogue import DESIGNS, Imported, design_type
 from numsense_core.stimuli.whole import WholeNumbers
+from numsense_core.studies.saved import SavedStudy
 from numsense_core.studies.study import Study
 
 Params = dict[str, str]
-_STUDY_KEYS = ("network", "layers", "relu", "permutations", "saved")
+_STUDY_KEYS = ("network", "layers", "relu", "permutations")
 #: The designs that the unshared settings, such as images per cell, are meant for. By default, any.
 _CHOSEN_FOR = "chosen_for"
 #: The settings that are chosen from a list and have other spellings, with a spec that reads each.
@@ -182,12 +186,14 @@ def study(stimuli: str | None = None, given: Params | None = None) -> Study:
     given = settings_for(name, given)
     keys = [*design_type(name).model_fields, *_STUDY_KEYS]
     settings = {key: given[key] for key in keys if key in given}
-    if name != given.get("stimuli", "whole"):
-        settings.pop("saved", None)
+    saved = given.get("saved") if name == given.get("stimuli", "whole") else None
+    refuse_private(name, {"saved": saved or ""})
+    if saved:
+        opened = SavedStudy.named(saved)
+        return opened.replace(layers=settings.get("layers") or opened.layers)
     # A network's name can hold a path, and a visitor must not choose one.
-    if "saved" not in settings and settings.get("network", "vgg16") not in model_titles():
+    if settings.get("network", "vgg16") not in model_titles():
         raise InputError("That network is not on offer here. Choose one from the list.")
-    refuse_private(name, settings)
     return Study.from_settings(name, settings).within_limit()
 
 
@@ -218,11 +224,16 @@ def thresholds(given: Params | None = None) -> Thresholds:
     return found
 
 
-def describe(chosen: Study, limits: Thresholds | None = None) -> Params:
+def criterion(given: Params) -> Criterion:
+    kind = criterion_type(given.get("criterion", Thresholds.name))
+    return thresholds(given) if kind is Thresholds else kind.from_settings(given)
+
+
+def describe(chosen: Any, by: Criterion | None = None) -> Params:
     """The settings that lead to this study."""
-    found = {"saved": chosen.saved} if chosen.saved else chosen.settings()
+    found = {"saved": chosen.saved} if isinstance(chosen, SavedStudy) else chosen.settings()
     found["stimuli"] = chosen.stimuli.name
-    return found | (limits.settings() if limits else {})
+    return found | (criterion_settings(by) if by else {})
 
 
 def link(

@@ -7,17 +7,21 @@ from urllib.parse import parse_qsl, urlencode
 import pandas as pd
 import streamlit as st
 
-from numsense_core.charts import selectivity as charts
-from numsense_core.charts.style import feature_colours
-from numsense_core.dashboard import display, jobs, state
+from numsense_core.analyses.selectivity import figures, wording
+from numsense_core.analyses.selectivity.analysis import Selectivity
+from numsense_core.analyses.selectivity.published import (
+    SOURCE,
+    comparable,
+    published,
+    readable_published,
+)
+from numsense_core.analyses.selectivity.result import StudyResult
+from numsense_core.analyses.tables import readable
+from numsense_core.dashboard import analysis_panel, display, jobs, state
 from numsense_core.spec import digest
-from numsense_core.stats.thresholds import Thresholds
-from numsense_core.studies import findings
-from numsense_core.studies.published import SOURCE, comparable, published
-from numsense_core.studies.results import Results
+from numsense_core.stats.criteria.criterion import Criterion
+from numsense_core.stats.criteria.thresholds import Thresholds
 from numsense_core.studies.study import Study
-from numsense_core.studies.study_job import StudyJob
-from numsense_core.studies.tables import readable, readable_published
 from numsense_core.text import plain
 
 MOST_PINS = 4
@@ -25,23 +29,25 @@ MOST_PINS = 4
 _CARRIED = ("pins", "layer", "view", "formats")
 
 
-def follow_studies(wanted: Sequence[tuple[Study, Thresholds]]) -> list[Results]:
+def follow_studies(wanted: Sequence[tuple[Study, Criterion]]) -> list[StudyResult]:
     """What there is so far of each study, while the first unfinished one is computed."""
-    results = [Results(study, thresholds) for study, thresholds in wanted]
-    waiting = next((found for found in results if not found.complete), None)
+    results = [Selectivity(study=study, criterion=by).so_far() for study, by in wanted]
+    waiting = next((found.analysis for found in results if not found.complete), None)
 
     def news() -> object:
-        now = Results(waiting.study, waiting.thresholds) if waiting else None
+        now = waiting.so_far() if waiting else None
         return now and (now.measured, len(now.tests))
 
-    job = StudyJob(study=(waiting or results[0]).study)
+    job = (waiting or results[0].analysis).job
     with st.container():  # Always there, so that what follows keeps its place and is not redrawn.
-        if jobs.follow("study", [job], enough=not waiting, news=news) and waiting:
+        if jobs.follow("study", job, enough=not waiting, news=news) and waiting:
             st.rerun()  # It finished just after the results were read.
     return results
 
 
-def or_previous(results: Results, page: str, beside: Sequence[Results] = ()) -> Results | None:
+def or_previous(
+    results: StudyResult, page: str, beside: Sequence[StudyResult] = ()
+) -> StudyResult | None:
     """The results, or while they have nothing to show, the last ones that had.
 
     Results that stand ``beside`` one another share a choice of layers, so theirs must be alike.
@@ -52,7 +58,7 @@ def or_previous(results: Results, page: str, beside: Sequence[Results] = ()) -> 
         return results
     if key not in st.session_state:
         return None
-    previous = Results(st.session_state[key], results.thresholds)
+    previous = Selectivity(study=st.session_state[key], criterion=results.criterion).so_far()
     if not previous.measured or any(r.measured and r.layers != previous.layers for r in beside):
         return None
     st.warning(
@@ -82,26 +88,36 @@ def name_of(study: Study, index: int) -> str:
     return level if isinstance(level, str) else f"{level:.4g}"
 
 
-def pinned() -> list[tuple[Study, Thresholds]]:
+def pinned() -> list[tuple[Study, Criterion]]:
     queries = [dict(parse_qsl(pin)) for pin in state.params().get("pins", "").split("|") if pin]
-    return [(state.study(given=query), state.thresholds(query)) for query in queries[:MOST_PINS]]
+    return [(state.study(given=query), state.criterion(query)) for query in queries[:MOST_PINS]]
 
 
-def footer(results: Results, pins: Sequence[Results], name: str = "") -> None:
+def footer(results: StudyResult, pins: Sequence[StudyResult], name: str = "") -> None:
     """What selective means here, and what can be done with the result."""
-    display.caption(findings.criterion(results))
-    if results.thresholds.free_shuffle:
+
+    def units() -> bytes:
+        from numsense_core.exchange.units import write_units
+
+        write_units(results, buffer := io.BytesIO())
+        return buffer.getvalue()
+
+    display.caption(results.criterion.definition(results.study.labelling))
+    if results.criterion == Thresholds.as_printed():
         st.caption(
             "As printed, labels are shuffled freely, which favours the true ones: p runs too small."
         )
-    _pin_buttons(results)
-    _exports(results, pins, name)
+    _pin_buttons(state.describe(results.study, results.criterion))
+    display.command(results.command)
+    if results.complete:
+        with st.container(horizontal=True):
+            analysis_panel.files(results.beside(pins), f"study{name}", "study")
+            display.download("Every unit (Parquet)", f"units{name}.parquet", units)
 
 
-def _pin_buttons(results: Results) -> None:
+def _pin_buttons(settings: state.Params) -> None:
     pins = [pin for pin in state.params().get("pins", "").split("|") if pin]
-    this = urlencode(state.describe(results.study, results.thresholds))
-    name = results.study.stimuli.name
+    this, name = urlencode(settings), settings["stimuli"]
     with st.container(horizontal=True, vertical_alignment="center"):
         why = "Keep this curve on the chart while you change the settings."
         change = {"pins": "|".join([*pins, this][-MOST_PINS:])}
@@ -117,99 +133,57 @@ def _pin_buttons(results: Results) -> None:
         if pins:
             st.button("Clear pins", f"unpin {name}", on_click=state.update, kwargs={"pins": None})
         carried = {key: text for key, text in state.params().items() if key in _CARRIED}
-        settings = state.describe(results.study, results.thresholds)
         state.link("neuron", "Inspect these units", settings=carried | settings)
 
 
-def explain_if_empty(results: Results) -> None:
-    if not results.table["selective"].any():
-        st.info(plain(findings.why_empty(results)), icon=":material/help:")
+def explain_if_empty(results: StudyResult) -> None:
+    if reason := wording.why_empty(results):
+        st.info(plain(reason), icon=":material/help:")
 
 
 def by_layer(
-    results: Results, others: Sequence[Results] = (), name: str = "proportions", top: float = 0
+    results: StudyResult, others: Sequence[StudyResult] = (), name: str = "", top: float = 0
 ) -> None:
     """The paper's Figures 3 and 4, with other results overlaid."""
-    tables = findings.overlay_tables(results, others)
-    if not any(table["selective"].any() for table in tables.values()):
-        return
-    data = pd.concat(tables, names=["study"]).reset_index("study")
-    paper = comparable(results)
-    key = digest(data.to_numpy().tolist(), paper.to_numpy().tolist(), top)
-    display.chart(_proportions(key, tables, paper, top), name, data)
+    data, paper = figures.overlay(results, others), comparable(results.study, results.criterion)
+    if data["selective"].any():
+        key = digest(data.to_numpy().tolist(), paper.to_numpy().tolist(), top)
+        display.chart(_proportions(key, data, paper, top), f"proportions{name}", data)
 
 
 @st.cache_data(max_entries=500, show_spinner=False)
-def _proportions(key: str, _tables: dict, _paper: pd.DataFrame, top: float) -> dict:
+def _proportions(key: str, _data: pd.DataFrame, _paper: pd.DataFrame, top: float) -> dict:
     """Building the chart is half of a redraw, and a class asks for the same few again and again."""
-    return display.spec_of(charts.proportions(_tables, _paper, top))
+    return display.spec_of(figures.by_layer(_data, _paper, top).chart)
 
 
-def histograms(results: Results, name: str = "", across: int = 2) -> None:
-    names, roles = [layer.name for layer in results.layers], results.study.stimuli.roles
+def histograms(results: StudyResult, name: str = "", across: int = 2) -> None:
+    names = [layer.name for layer in results.layers]
     ends = list(dict.fromkeys([names[0], names[-1]]))
     chosen = state.choices("Layers", f"histograms{name}", names, ends)
-    bands, colours = (
-        [results.histograms(layer) for layer in chosen],
-        feature_colours(roles.features),
-    )
-    for number, (layer, table) in enumerate(zip(chosen, bands, strict=True)):
-        if number % across == 0:
-            columns = st.columns(across)
-        with columns[number % across]:
-            st.markdown(f"**{layer}**")
-            figure = charts.histograms(table, colours, results.limits, bands)
-            display.chart(figure, f"histograms{name}-{layer}", table)
+    analysis_panel.figures(figures.histograms(results, chosen), name, across)
+    shaded = " A selective unit lies in the shaded part for every feature that is tested."
     st.caption(
-        "R² is the share of a unit's variation, across the images, that a feature explains. A "
-        "selective unit lies in the shaded part for every feature that is tested."
+        "R² is the share of a unit's variation, across the images, that a feature explains."
+        + shaded * bool(results.criterion.limits(results.study.labelling))
     )
 
 
-def against_confounds(results: Results, layer: str, name: str = "") -> None:
-    roles, limits = results.study.stimuli.roles, results.thresholds
-    if not roles.confounds:
-        st.info(plain(findings.criterion(results)), icon=":material/lock:")
-        return
-    table = results.density(layer)
-    display.chart(
-        charts.density(
-            table, roles.target, "the largest confound", (limits.confound, limits.target)
-        ),
-        f"density{name}",
-        table,
-    )
-    st.caption(f"Every unit of {layer} that varies. The selective ones lie in the box.")
+def against_confounds(results: StudyResult, layer: str, name: str = "") -> None:
+    if results.study.roles.confounds:
+        analysis_panel.figures([figures.against_confounds(results, layer)], name)
+    else:
+        definition = Thresholds().definition(results.study.labelling).partition(". ")[2]
+        st.info(plain(definition or "No confound is tested."), icon=":material/lock:")
 
 
-def tables(results: Results, name: str = "") -> None:
-    display.table(readable(results.table), f"study{name}", results.table)
-    display.caption(findings.analysis(results))
+def tables(results: StudyResult, name: str = "", *, narrow: bool = False) -> None:
+    worded = readable(results.table)
+    shown = worded[["Layer", "Proportion", "p"]] if narrow else worded
+    display.table(shown, f"study{name}", results.table)
+    display.caption(wording.method(results))
     if not (paper := readable_published(results.study)).empty:
         st.markdown(f"**Published** by {plain(SOURCE)}, for their stimuli and thresholds")
-        display.table(paper, f"published{name}", published(results.study))
-
-
-def _exports(results: Results, pins: Sequence[Results], name: str) -> None:
-    """The command that reproduces the study, and the study as files."""
-
-    def report() -> str:
-        from numsense_core.exchange.report import report
-
-        return report(results, pins)
-
-    def written(kind: str) -> bytes:
-        from numsense_core.exchange import saving, units
-
-        buffer = io.BytesIO()
-        (units.write_units if kind == "units" else saving.write_study)(results, buffer)
-        return buffer.getvalue()
-
-    display.command(results.study.command(thresholds=results.thresholds))
-    if results.complete:
-        with st.container(horizontal=True):
-            display.download("Report (HTML)", f"report{name}.html", report)
-            display.download(
-                "Every unit (Parquet)", f"units{name}.parquet", lambda: written("units")
-            )
-            display.download("Save the study", f"study{name}.numsense", lambda: written("study"))
+        display.table(
+            paper.iloc[:, : 3 if narrow else 4], f"published{name}", published(results.study)
+        )

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
+from numsense_core.analyses.selectivity.analysis import Selectivity
+from numsense_core.analyses.selectivity.result import StudyResult
 from numsense_core.charts import controls, neurons
 from numsense_core.counting import tables
 from numsense_core.counting.experiments import SERIES, experiment_trial
@@ -18,13 +20,10 @@ from numsense_core.dashboard import (
     unit_views,
 )
 from numsense_core.neurons.browsing import best_unit
-from numsense_core.stats.thresholds import STOPS, Thresholds
+from numsense_core.stats.criteria.thresholds import Thresholds
+from numsense_core.stats.grid import STOPS
 from numsense_core.stimuli.render import render
 from numsense_core.stimuli.whole import WholeNumbers
-from numsense_core.studies import findings
-from numsense_core.studies.ratio_test import RatioTest
-from numsense_core.studies.results import Results
-from numsense_core.studies.study_job import StudyJob
 
 
 def try_it() -> None:
@@ -34,7 +33,7 @@ def try_it() -> None:
         yours = flash_game.play()
     with right:
         trial, curves = experiment_trial(SERIES["compare"]), {}
-        if jobs.follow("tour", [trial]):
+        if jobs.follow("tour", trial):
             baseline = trial.tests[0]
             theirs = tables.by_ratio(
                 baseline.images(trial.recipe), trial.required_answers(baseline)["network"]
@@ -92,7 +91,7 @@ def shuffling() -> None:
     if not (results := _whole_numbers(Thresholds())):
         return
     unit = best_unit(results, results.layers[-1].name)
-    if not (profile := unit_views.profile_of(results.study, unit, results.thresholds, "tour")):
+    if not (profile := unit_views.profile_of(results.study, unit, results.criterion, "tour")):
         return
     presses = st.session_state.setdefault("shuffles", [])
     st.button(
@@ -130,7 +129,7 @@ def number_neurons() -> None:
     target = st.select_slider("R² that number must exceed", STOPS.targets, 0.1, width=420)
     if results := _whole_numbers(Thresholds(target=target)):
         study_views.by_layer(results)
-        display.finding(findings.selectivity_finding(results))
+        display.finding(results.finding)
 
 
 def fractions() -> None:
@@ -141,15 +140,16 @@ def fractions() -> None:
     )
     study = state.usual_study("side-by-side")
     if st.toggle("Erase the denominators"):
-        study = study.restyled(denominator_erased=True).replace(
-            layers=(study.chosen_layers[-1].name,)
-        )
+        study = study.restyled(denominator_erased=True).only(study.chosen_layers[-1].name)
     study_views.samples(study)
-    test = RatioTest(study=study)
-    if jobs.follow(
-        "study", [StudyJob(study=study), test], enough=test.is_done(), news=test.is_done
-    ):
-        display.finding(*findings.ratio_findings(test))
+    analysis = Selectivity(study=study)
+    ratios = analysis.so_far().ratios
+
+    def is_ready() -> bool:
+        return bool(analysis.ratio_test and analysis.ratio_test.is_done())
+
+    if jobs.follow("study", analysis.job, enough=bool(ratios), news=is_ready) and ratios:
+        display.finding(ratios.finding)
 
 
 def counting_fails() -> None:
@@ -158,7 +158,7 @@ def counting_fails() -> None:
         "number is?"
     )
     trial = experiment_trial(SERIES["count"])
-    if not counting_views.follow_training("counting", [trial]):
+    if not counting_views.follow_training("counting", trial):
         return
     table = tables.generalisation(trial).set_index("test_set")
     name = st.pills("Test it on", table.index, default=table["accuracy"].idxmin(), required=True)
@@ -173,7 +173,7 @@ def counting_fails() -> None:
     )
 
 
-def _whole_numbers(thresholds: Thresholds) -> Results | None:
+def _whole_numbers(thresholds: Thresholds) -> StudyResult | None:
     (results,) = study_views.follow_studies([(state.usual_study("whole"), thresholds)])
     return results if results.measured else None
 

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from numsense_core.analyses.selectivity.result import StudyResult
 from numsense_core.charts import neurons as charts
 from numsense_core.dashboard import display, sidebar, state
 from numsense_core.errors import InputError
 from numsense_core.networks.architecture import Layer
 from numsense_core.networks.unit import Unit
 from numsense_core.neurons import browsing
-from numsense_core.studies.findings import why_empty
-from numsense_core.studies.results import Results
 from numsense_core.studies.study import Study
 from numsense_core.text import words
 
@@ -39,7 +38,7 @@ def layer_control(study: Study) -> Layer:
     return study.layer(typed)
 
 
-def address_bar(results: Results, layer: Layer, ranked: pd.DataFrame) -> Unit:
+def address_bar(study: Study, results: StudyResult, layer: Layer, ranked: pd.DataFrame) -> Unit:
     """The unit in the URL or else the layer's best, with buttons that lead to others."""
     address = state.params().get("unit") or str(browsing.best_unit(results, layer.name))
 
@@ -55,7 +54,7 @@ def address_bar(results: Results, layer: Layer, ranked: pd.DataFrame) -> Unit:
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         state.bound(st.text_input, "Layer : channel : row : column", "unit", address, "", width=220)
-        unit = Unit.at(address, results.study.model.architecture)
+        unit = Unit.at(address, study.model.architecture)
         rank = int(ranked["rank"].get(unit.number, 0))
         for label, icon, to in (
             ("Previous", "chevron_left", rank - 1),
@@ -76,17 +75,18 @@ def address_bar(results: Results, layer: Layer, ranked: pd.DataFrame) -> Unit:
             f"Number {rank:,} of the {len(ranked):,} selective units in {layer.name}, by R²."
         )
     elif ranked.empty:
-        display.caption(f"No unit of {layer.name} is selective. {why_empty(results)}")
+        why = results.criterion.why_empty(study.labelling)
+        display.caption(f"No unit of {layer.name} is selective. {why}")
     return unit
 
 
-def browser(results: Results, layer: Layer, ranked: pd.DataFrame) -> None:
+def browser(results: StudyResult, layer: Layer, ranked: pd.DataFrame) -> None:
     """A map, the channels and a table of the selective units, each a way to one of them."""
     if ranked.empty:
         st.info(f"No unit of {layer.name} is selective. Loosen a threshold, or pick a random one.")
         return
     left, right = st.columns(2)
-    target = words(results.study.stimuli.roles.target)
+    target = words(results.study.roles.target)
     preferred = left.multiselect(
         f"Preferred {target}", sorted(ranked["preferred"].unique().tolist()), placeholder="Any"
     )

@@ -16,21 +16,20 @@ from numsense_core.neurons.probe import next_dial, probed_design
 from numsense_core.neurons.probe import probe as probe_unit
 from numsense_core.neurons.profile import Profile, agreement
 from numsense_core.neurons.responses import quick_responses, responses_job
-from numsense_core.stats.thresholds import Thresholds
-from numsense_core.stimuli.fractions import Fractions
+from numsense_core.stats.criteria.criterion import Criterion
 from numsense_core.studies.study import Study
 from numsense_core.text import plain
 
 EXTREMES = 5
 
 
-def profile_of(study: Study, unit: Unit, thresholds: Thresholds, slot: str) -> Profile | None:
+def profile_of(study: Study, unit: Unit, criterion: Criterion, slot: str) -> Profile | None:
     """``None`` while a job records the responses."""
     if (responses := quick_responses(study, unit)) is not None:
-        jobs.follow(slot, [])
-    elif jobs.follow(slot, [responses_job(study, unit)]):  # It has finished meanwhile.
+        jobs.follow(slot, None)
+    elif jobs.follow(slot, responses_job(study, unit)):  # It has finished meanwhile.
         responses = quick_responses(study, unit)
-    return None if responses is None else Profile(study, unit, responses, thresholds)
+    return None if responses is None else Profile(study, unit, responses, criterion)
 
 
 def tuning(profile: Profile) -> None:
@@ -75,7 +74,7 @@ def tuning(profile: Profile) -> None:
     ):
         with column:
             curve(feature)
-    if isinstance(study.stimuli, Fractions):
+    if roles.is_fraction:
         st.markdown("**Value against magnitude**: a unit that codes the value has level rows")
         display.chart(charts.value_by_magnitude(profile.table), "value-by-magnitude", profile.table)
 
@@ -111,10 +110,10 @@ def drivers(profile: Profile) -> None:
                 "In that field, brightening raises (orange) or lowers (blue) the response",
             )
     with waiting:
-        jobs.follow("preferred image", [job])
-    if (synthesised := job.image()) is not None:
+        jobs.follow("preferred image", job)
+    if synthesised := job.steps()[0].peek():
         with preferred:
-            display.picture(synthesised, "A synthesised image of what it prefers")
+            display.picture(synthesised["image"], "A synthesised image of what it prefers")
 
 
 def holding_up(profile: Profile) -> None:
@@ -123,7 +122,7 @@ def holding_up(profile: Profile) -> None:
     fresh = study.split()[1] if other is None else other
     if other is None and study.split()[0] != study:
         st.caption("An imported set has no fresh images: this half also helped to pick the unit.")
-    if not (checked := profile_of(fresh, profile.unit, profile.thresholds, "fresh responses")):
+    if not (checked := profile_of(fresh, profile.unit, profile.criterion, "fresh responses")):
         display.chart(
             charts.tuning({"Original images": profile.tuning(target)}, target), "tuning-compared"
         )

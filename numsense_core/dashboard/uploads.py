@@ -7,8 +7,9 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 import streamlit as st
 
-from numsense_core.dashboard import display
+from numsense_core.dashboard import analysis_panel, display
 from numsense_core.errors import InputError
+from numsense_core.results.result import Result
 from numsense_core.stimuli.own.audit import Audit, audit, find_table
 from numsense_core.stimuli.own.columns import Problem
 from numsense_core.stimuli.own.files import File, from_uploads
@@ -53,11 +54,11 @@ def go_on_without(problems: Sequence[Problem]) -> bool:
 
 
 def saved_file() -> None:
-    """Add a saved study or classifier to the library."""
-    upload = st.file_uploader("Open a saved study or classifier")
+    """Add a saved study or classifier to the library, or show a saved result."""
+    upload = st.file_uploader("Open a saved study, result or classifier")
     if upload is None or st.session_state.get("opened") == upload.file_id:
         return
-    from numsense_core.exchange.saving import open_file
+    from numsense_core.exchange.opening import open_file
 
     with tempfile.TemporaryDirectory() as folder, st.spinner("Checking the file"):
         (path := Path(folder, "The upload")).write_bytes(upload.getbuffer())
@@ -66,5 +67,9 @@ def saved_file() -> None:
         except InputError as error:
             display.error(error)
             return
+    if isinstance(opened, Result):
+        st.markdown(f"**{plain(opened.title)}**")
+        analysis_panel.show(opened, "opened")
+        return
     st.session_state["opened"] = upload.file_id
     st.success(f"Added {plain(opened.label)}.")

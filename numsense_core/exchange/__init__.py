@@ -1,1 +1,1 @@
-"""Taking results away: charts, tables, reports and saved files."""
+"""Files for other programs, and opening those of numsense."""

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from numsense_core.errors import InputError
+from numsense_core.recording.labelled import Responses
 from numsense_core.runtime.writing import Export
-from numsense_core.studies.labelled import Responses
 
 SUFFIXES = (".npz", ".mat")
 #: Names the command that made the file, and marks the file as numsense's.

@@ -7,8 +7,8 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from numsense_core.analyses.selectivity.result import StudyResult
 from numsense_core.runtime.writing import Export
-from numsense_core.studies.results import Results
 
 ROWS_AT_ONCE = 2**19
 
@@ -22,12 +22,12 @@ def _is_units(path: Path) -> bool:
 UNITS_FILE = Export("a table of units", _is_units)
 
 
-def save_units(results: Results, path: Path) -> None:
+def save_units(results: StudyResult, path: Path) -> None:
     with UNITS_FILE.writing(path) as draft:
         write_units(results, draft)
 
 
-def write_units(results: Results, destination: Path | BinaryIO) -> None:
+def write_units(results: StudyResult, destination: Path | BinaryIO) -> None:
     """A row for each unit that varies, with its layer and coordinates. Any other has no R²."""
     writer = None
     for layer in results.layers:

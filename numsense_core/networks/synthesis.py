@@ -1,5 +1,7 @@
 """What drives a unit, by gradients. Both work from the value before ReLU, which is never flat."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch.nn import functional
@@ -7,7 +9,6 @@ from torch.nn import functional
 from numsense_core.networks.network import Network
 from numsense_core.networks.unit import Unit
 from numsense_core.networks.window import crop
-from numsense_core.runtime.progress import Progress, silent
 
 STEPS = 48
 
@@ -22,7 +23,9 @@ def pixel_influence(network: Network, unit: Unit, image: np.ndarray) -> np.ndarr
     return influence
 
 
-def preferred_image(network: Network, unit: Unit, progress: Progress = silent) -> np.ndarray:
+def preferred_image(
+    network: Network, unit: Unit, advance: Callable[[float], None] = lambda done: None
+) -> np.ndarray:
     """The receptive field, as RGB bytes, after gradient ascent from grey.
 
     Gradients are blurred, widely at first, to favour shapes over noise that only a network sees.
@@ -31,7 +34,7 @@ def preferred_image(network: Network, unit: Unit, progress: Progress = silent) -
     noise = torch.randn(1, *map(len, region), 3, generator=torch.Generator().manual_seed(0))
     pixels = (128 + 2 * noise).to(network.device)
     for step in range(STEPS):
-        progress("Synthesising the preferred image", step / STEPS)
+        advance(step / STEPS)
         pixels.requires_grad_()
         (gradient,) = torch.autograd.grad(network.respond(unit, pixels, relu=False).sum(), pixels)
         for _ in range(round(min(6, len(region[0]) / 12) * (1 - step / STEPS) + 0.3)):

@@ -1,6 +1,6 @@
 """One unit's response, computed from its receptive field alone where the network allows."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 import numpy as np
@@ -9,7 +9,6 @@ import torch
 from numsense_core.networks.architecture import Region
 from numsense_core.networks.network import Network, require_numbers
 from numsense_core.networks.unit import Unit
-from numsense_core.runtime.progress import Progress, silent
 
 #: Pixels of receptive field per batch.
 BATCH_PIXELS = 2**15
@@ -21,7 +20,7 @@ def unit_responses(
     images: Iterable[np.ndarray],
     *,
     relu: bool = True,
-    progress: Progress = silent,
+    advance: Callable[[float], None] = lambda done: None,
 ) -> np.ndarray:
     """Shape (images,). Images that look the same to the unit get exactly the same response."""
     region = network.input_region(unit)
@@ -31,7 +30,7 @@ def unit_responses(
     views = (np.frombuffer(view, np.uint8).reshape(shape) for view in seen)
     responses: list[np.ndarray] = []
     while batch := list(islice(views, max(1, BATCH_PIXELS // (shape[0] * shape[1])))):
-        progress("Showing the unit its images", sum(map(len, responses)) / len(seen))
+        advance(sum(map(len, responses)) / len(seen))
         pixels = torch.from_numpy(np.stack(batch)).to(network.device)
         responses.append(network.respond(unit, pixels, relu=relu).cpu().numpy())
     return require_numbers(np.concatenate(responses), unit.layer.name)[order]

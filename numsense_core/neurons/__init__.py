@@ -1,1 +1,1 @@
-"""Single units and populations of them."""
+"""Single units."""

@@ -6,14 +6,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from numsense_core.analyses.steps import UnitStatistics
 from numsense_core.networks.unit import Unit
 from numsense_core.neurons.responses import beside_labels
+from numsense_core.runtime.store import Arrays
+from numsense_core.stats.criteria.criterion import Criterion
+from numsense_core.stats.criteria.thresholds import SENSITIVITIES
 from numsense_core.stats.labels import is_continuous, read_labels
-from numsense_core.stats.thresholds import Thresholds
-from numsense_core.studies.entries import Entries
-from numsense_core.studies.features import chance_levels, target_levels
 from numsense_core.studies.study import Study
-from numsense_core.text import listing, words
+from numsense_core.text import words
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,7 @@ class Profile:
     study: Study
     unit: Unit
     responses: np.ndarray
-    thresholds: Thresholds
+    criterion: Criterion
 
     @property
     def varies(self) -> bool:
@@ -36,7 +37,9 @@ class Profile:
         """Each stimulus's level and response, with its level's mean and standard error."""
         levels = self.study.draw().labels[feature]
         points = pd.DataFrame({"level": levels, "response": self.table["response"]})
-        continuous = is_continuous(read_labels(levels)) and not self.study.regression.balanced
+        continuous = (
+            is_continuous(read_labels(levels)) and not self.study.labelling.regression.balanced
+        )
         groups = points.groupby(
             pd.qcut(points["level"], 5, duplicates="drop") if continuous else "level"
         )
@@ -55,7 +58,7 @@ class Profile:
 
     def shuffled(self, count: int) -> list["Profile"]:
         """The unit as the study's first few shuffles see it."""
-        orders = self.study.regression.shuffles(count + 1, self.study.stimuli.seed)
+        orders = self.study.labelling.regression.shuffles(count + 1, self.study.stimuli.seed)
         return [replace(self, responses=self.responses[np.argsort(row)]) for row in orders[:count]]
 
     def extremes(self, count: int) -> tuple[list[int], list[int]]:
@@ -63,54 +66,32 @@ class Profile:
         order = np.argsort(self.responses, kind="stable").tolist()
         return order[::-1][:count], order[:count]
 
-    @property
-    def preferred(self) -> float | str:
-        """The level that the study lists, so that a tie is settled one way everywhere."""
-        return target_levels(self.study)[self._listed("preferred", np.array(0))]
-
-    def _listed(self, name: str, constant: np.ndarray) -> np.ndarray:
-        """The study's value for this unit, or the one for a unit that never varies."""
-        entry = Entries(self.study).require(f"units/{self.unit.layer.name}")
-        place = np.searchsorted(entry["units"], np.int32(self.unit.number))
-        is_listed = self.unit.number in entry["units"][place : place + 1]
-        return entry[name][..., place] if is_listed else constant
+    def _statistics(self, criterion: Criterion) -> Arrays:
+        """The study's own values for this unit, each of shape (1,); (0,) if it never varied."""
+        found = UnitStatistics(self.study, self.unit.layer.name, criterion.measured_as).load()
+        start, stop = np.searchsorted(found["units"], np.array([0, 1], np.int32) + self.unit.number)
+        return {name: values[start:stop] for name, values in found.items() if name != "units"}
 
     @cached_property
     def sensitivities(self) -> pd.DataFrame:
-        """The study's own R² for each feature, beside its threshold and chance."""
-        roles, chance = self.study.stimuli.roles, chance_levels(self.study)
-        r_squared = self._listed("r2", np.zeros(len(roles.features), np.float32))
-        grid, tested = self.thresholds.alone, 1 + len(roles.confounds)
-        limits = [self.thresholds.target] + [self.thresholds.confound] * len(roles.confounds)
-        passes = [r_squared[0] > grid.floors[0], *(r_squared[1:tested] < grid.ceilings[0])]
-        columns = {"feature": roles.features, "r2": r_squared, "chance": list(chance.values())}
-        return pd.DataFrame(columns).assign(threshold=pd.Series(limits), passes=pd.Series(passes))
+        """The study's own R² for each feature, beside any threshold, and chance."""
+        labelling, found = self.study.labelling, self._statistics(SENSITIVITIES)
+        table = pd.DataFrame({"feature": labelling.roles.features})
+        return table.assign(
+            r2=[found[f"r2_{name}"].sum() for name in table["feature"]],
+            chance=table["feature"].map(labelling.chance),
+            threshold=table["feature"].map(self.criterion.limits(labelling)).astype(float),
+        )
 
     @property
     def verdict(self) -> str:
         """Why the unit is or is not selective."""
-        if not self.varies:
-            return (
-                f"This unit never varies: it answers all {len(self.responses)} images with "
-                f"{self.responses[0]:.3g}, so it cannot be selective."
-            )
-        target, *confounds = self.sensitivities.dropna().itertuples()
-        name = words(target.feature)
-        if not target.passes:
-            return (
-                f"Not selective: {name} explains {target.r2:.1%} of its variance, short of the "
-                f"{target.threshold:.1%} threshold."
-            )
-        if failed := [f"{words(c.feature)} explains {c.r2:.1%}" for c in confounds if not c.passes]:
-            return (
-                f"Not selective: {name} explains {target.r2:.1%} of its variance, but "
-                f"{listing(failed)}, over the {self.thresholds.confound:.1%} limit."
-            )
-        preferred = self.preferred
-        others = f", no confound as much as {self.thresholds.confound:.1%}" if confounds else ""
+        found = self._statistics(self.criterion)
+        if self.varies and all(map(len, found.values())):
+            return self.criterion.verdict(found, self.study.labelling)
         return (
-            f"Selective: {name} explains {target.r2:.1%} of its variance{others}, and it responds "
-            f"most to {preferred if isinstance(preferred, str) else f'{preferred:.3g}'}."
+            f"This unit never varies: it answers all {len(self.responses)} images with "
+            f"{self.responses[0]:.3g}, so it cannot be selective."
         )
 
 

@@ -1,29 +1,35 @@
 """One unit's response to each stimulus, by the quickest way open."""
 
-from functools import lru_cache
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from numsense_core.networks.unit import Unit
+from numsense_core.recording.compact import Recording
+from numsense_core.recording.steps import Advance, Recordings, Step
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import Progress, silent
-from numsense_core.studies.entries import Entries
-from numsense_core.studies.recording import Recording
-from numsense_core.studies.responses import deep_layers, keep_deepest, record
+from numsense_core.runtime.store import Arrays
+from numsense_core.studies import showing
+from numsense_core.studies.showing import CachedResponses
 from numsense_core.studies.study import Study
+from numsense_core.studies.work import AnyStudy, Work
 
 #: Multiplications that a page may do while the user waits: a second or so.
 QUICK = 4e10
 
 
 def unit_responses(study: Study, unit: Unit | str, progress: Progress = silent) -> np.ndarray:
-    """Shape (stimuli,), in the order of the study's labels."""
+    """One unit's response to each stimulus, in the order of the study's labels.
+
+    Its address is ``LAYER:CHANNEL:ROW:COLUMN``, counting from 0.
+    """
     unit = Unit.at(str(unit), study.model.architecture)
-    entries = Entries.for_writing(study, progress)
-    if (found := _stored(entries, unit)) is not None:
-        return found.copy()
-    return _compute(study, unit, entries.source, progress).copy()
+    study.fetch(progress)
+    found = _from_cache(study, unit)
+    return (_compute(study, unit, progress) if found is None else found).copy()
 
 
 def beside_labels(responses: np.ndarray, labels: pd.DataFrame) -> pd.DataFrame:
@@ -35,70 +41,78 @@ def beside_labels(responses: np.ndarray, labels: pd.DataFrame) -> pd.DataFrame:
 
 def quick_responses(study: Study, unit: Unit) -> np.ndarray | None:
     """As ``unit_responses``, or ``None`` if that would take a job."""
-    entries = Entries(study)
-    if (found := _stored(entries, unit)) is not None:
+    if (found := _from_cache(study, unit)) is not None:
         return found
-    cost = study.model.unit_cost(unit) * len(study.draw())
-    if cost > QUICK or study.model.weights.fingerprint() is None:
-        return None
-    return _compute(study, unit, entries.source, silent)
+    is_quick = study.model.unit_cost(unit) * len(study.draw()) <= QUICK
+    return _compute(study, unit, silent) if is_quick and study.model.fingerprint() else None
 
 
 def responses_job(study: Study, unit: Unit) -> Job:
     """What makes ``quick_responses`` answer. One pass serves every unit of the deep layers."""
-    study = study.replace(layers=())
-    if unit.layer in deep_layers(study) and len(study.draw()) * unit.layer.units < 1e8:
-        return DeepResponses(study=study, layer=unit.layer.name)
-    return UnitResponses(study=study, unit=str(unit))
+    if unit.layer.name in showing.deep_layers(study) and len(study.draw()) * unit.layer.units < 1e8:
+        return DeepResponses(study=study.only(), layer=unit.layer.name)
+    return OneUnit(study=study.only(), unit=str(unit))
 
 
 class DeepResponses(Job):
-    study: Study
+    study: AnyStudy
     layer: str
 
     @property
     def title(self) -> str:
-        return f"Responses to {self.study.stimuli.label}"
+        return f"Responses to {self.study.label}"
 
     def is_done(self) -> bool:
-        return f"responses/{self.layer}" in Entries(self.study)
+        return CachedResponses(self.study, self.layer).is_listed()
 
     def work(self, progress: Progress) -> None:
-        recordings = record(self.study, deep_layers(self.study), progress)
-        keep_deepest(self.study, recordings)
+        self.study.fetch(progress)
+        recordings = showing.record(self.study, showing.deep_layers(self.study), progress)
+        self.study.cache(recordings)
         if not self.is_done():
-            Entries(self.study).put(f"responses/{self.layer}", recordings[self.layer].to_arrays())
+            CachedResponses(self.study, self.layer).put(recordings[self.layer].to_arrays())
 
 
-class UnitResponses(Job):
-    study: Study
+@dataclass(frozen=True)
+class UnitResponses(Step):
+    source: Study
+    unit: str
+
+    @property
+    def stage(self) -> str:
+        return "Showing the unit its images"
+
+    def compute(self, responses: Recordings, advance: Advance) -> Arrays:
+        from numsense_core.networks import window
+
+        study, stimuli = self.source, self.source.draw()
+        unit = Unit.at(self.unit, study.model.architecture)
+        images = (stimuli[index] for index in range(len(stimuli)))
+        found = window.unit_responses(study.load(), unit, images, relu=study.relu, advance=advance)
+        return {"responses": found}
+
+
+class OneUnit(Work):
+    study: AnyStudy
     unit: str
 
     @property
     def title(self) -> str:
         return f"Responses of {self.unit}"
 
-    def is_done(self) -> bool:
-        return f"unit/{self.unit}" in Entries(self.study)
-
-    def work(self, progress: Progress) -> None:
-        found = unit_responses(
-            self.study, Unit.at(self.unit, self.study.model.architecture), progress
-        )
-        Entries(self.study).put(f"unit/{self.unit}", {"responses": found})
+    def steps(self) -> Sequence[Step]:
+        return [UnitResponses(self.study, self.unit)]
 
 
-def _stored(entries: Entries, unit: Unit) -> np.ndarray | None:
-    if kept := entries.remembered(f"responses/{unit.layer.name}", large=True):
-        return Recording.from_arrays(kept).of_units(np.array([unit.number]))[:, 0]
-    alone = entries.remembered(f"unit/{unit}")
+def _from_cache(study: Study, unit: Unit) -> np.ndarray | None:
+    if layer := CachedResponses(study, unit.layer.name).remembered():
+        return Recording.from_arrays(layer).of_units(np.array([unit.number]))[:, 0]
+    alone = UnitResponses(study, str(unit)).peek()
     return alone["responses"] if alone else None
 
 
-@lru_cache(maxsize=64)
-def _compute(study: Study, unit: Unit, source: str | None, progress: Progress) -> np.ndarray:
-    from numsense_core.networks import window
-
-    stimuli = study.draw()
-    images = (stimuli[index] for index in range(len(stimuli)))
-    return window.unit_responses(study.load(), unit, images, relu=study.relu, progress=progress)
+def _compute(study: Study, unit: Unit, progress: Progress) -> np.ndarray:
+    """At once, without waiting for a job that may be running."""
+    step = UnitResponses(study, str(unit))
+    step.put(found := step.compute(Recordings(), lambda done: progress(step.stage, done)))
+    return found["responses"]

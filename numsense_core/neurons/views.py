@@ -1,16 +1,18 @@
 """Pictures of what a unit sees and wants."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from numsense_core.networks.unit import Unit
-from numsense_core.runtime.job import Job
-from numsense_core.runtime.progress import Progress
-from numsense_core.studies.entries import Entries
+from numsense_core.recording.steps import Advance, Recordings, Step
+from numsense_core.runtime.store import Arrays
 from numsense_core.studies.study import Study
+from numsense_core.studies.work import AnyStudy, Work
 
 FIELD_COLOUR = "#E69F00"
 RISE, FALL = np.array([230, 97, 1]), np.array([53, 151, 255])
@@ -56,27 +58,34 @@ def influence_map(study: Study, unit: Unit, stimulus: int) -> np.ndarray:
     return _tinted(crop(image, field), influence.clip(-ceiling, ceiling))
 
 
-class PreferredImage(Job):
-    study: Study
+@dataclass(frozen=True)
+class Synthesis(Step):
+    """An ``image`` that drives the unit hard."""
+
+    source: Study
+    unit: str
+
+    @property
+    def stage(self) -> str:
+        return "Synthesising the preferred image"
+
+    def compute(self, responses: Recordings, advance: Advance) -> Arrays:
+        from numsense_core.networks.synthesis import preferred_image
+
+        unit = Unit.at(self.unit, self.source.model.architecture)
+        return {"image": preferred_image(self.source.load(), unit, advance)}
+
+
+class PreferredImage(Work):
+    study: AnyStudy
     unit: str
 
     @property
     def title(self) -> str:
         return f"Preferred image of {self.unit}"
 
-    def image(self) -> np.ndarray | None:
-        entry = Entries(self.study).remembered(f"preferred/{self.unit}")
-        return entry["image"] if entry else None
-
-    def is_done(self) -> bool:
-        return self.image() is not None
-
-    def work(self, progress: Progress) -> None:
-        from numsense_core.networks.synthesis import preferred_image
-
-        unit = Unit.at(self.unit, self.study.model.architecture)
-        image = preferred_image(self.study.load(progress), unit, progress)
-        Entries(self.study).put(f"preferred/{self.unit}", {"image": image})
+    def steps(self) -> Sequence[Step]:
+        return [Synthesis(self.study, self.unit)]
 
 
 def _tinted(image: np.ndarray, values: np.ndarray) -> np.ndarray:

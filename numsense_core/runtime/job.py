@@ -13,12 +13,8 @@ from numsense_core.runtime.store import store
 from numsense_core.spec import Spec
 
 
-class Job(Spec):
-    """Settings that know how to compute their own result. Equal jobs are the same job."""
-
-    @property
-    def title(self) -> str:
-        raise NotImplementedError
+class Task:
+    """Work that is done once, while holding the cache's lock."""
 
     def is_done(self) -> bool:
         """Whether the result is on disk. Pages ask on every redraw, so it must be quick."""
@@ -59,3 +55,14 @@ class Job(Spec):
             )
         finally:
             turn.release()
+
+
+class Job(Spec, Task):
+    """A task that is given by its settings, so that another process can run it.
+
+    Equal jobs are the same job.
+    """
+
+    @property
+    def title(self) -> str:
+        raise NotImplementedError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from numsense_core.stats.tiles import Responses, Tiles, map_on_cores
+from numsense_core.stats.tiles import Recorded, Tiles, map_on_cores
 
 FOLDS = 5
 #: A decoder reads the units that vary most. Picking them by their correlation with the target
@@ -34,7 +34,7 @@ def folds(target: np.ndarray, seed: int) -> np.ndarray:
     return np.argsort(order) % FOLDS
 
 
-def fit_decoders(tiles: Responses, target: np.ndarray, training: np.ndarray) -> list[Decoder]:
+def fit_decoders(tiles: Recorded, target: np.ndarray, training: np.ndarray) -> list[Decoder]:
     """A decoder for each row of ``training``, a mask of shape (decoders, stimuli)."""
     chosen = _most_variable(tiles, training)
     everyone = np.unique(np.concatenate(chosen))

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from numsense_core.stats.grid import Grid
 from numsense_core.stats.level_sums import LevelSums
 from numsense_core.stats.refitting import Refit
 from numsense_core.stats.regression import Regression
 from numsense_core.stats.sensitivity import RSquared, on_device
 from numsense_core.stats.tally import tally
-from numsense_core.stats.thresholds import Grid
 from numsense_core.stats.tiles import CPU, Tile
 
 #: Units per look-up: on a CPU, as many as keep the table in a core's cache.

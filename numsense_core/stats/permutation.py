@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from numsense_core.stats.criteria.thresholds import Thresholds
 from numsense_core.stats.inference import PermutationResult
 from numsense_core.stats.labels import Labels
 from numsense_core.stats.null import null_counter
 from numsense_core.stats.regression import regress
 from numsense_core.stats.sensitivity import RSquared
-from numsense_core.stats.thresholds import Thresholds
 from numsense_core.stats.tiles import ArrayTiles, Tile, map_tiles
 
 

@@ -21,7 +21,7 @@ from numsense_core.stats.labels import (
     require_fittable,
 )
 from numsense_core.stats.shuffles import generator, require_count, shuffles
-from numsense_core.text import listing, words
+from numsense_core.text import phrases
 
 #: With fewer distinct shuffles, no p could reach .05.
 FEWEST_SHUFFLES = 20
@@ -189,7 +189,7 @@ def _determined(goal: np.ndarray, confounds: dict[str, np.ndarray]) -> str:
 
 
 def _inseparable(confounds: list[str], explained: float) -> str:
-    names = listing([words(name) for name in confounds])
+    names = phrases(confounds)
     return (
         f"This set cannot separate the target from {names}, which account for "
         f"{explained:.0%} of it. Add stimuli in which they differ, or drop a confound."

@@ -31,7 +31,11 @@ class Tiles(Protocol):
         """The indices of the tile's units that vary, and their responses, (stimuli, units)."""
 
 
-class Responses(Tiles, Protocol):
+class Recorded(Tiles, Protocol):
+    @property
+    def size(self) -> int:
+        """The number of units that take time to analyse."""
+
     def of_units(self, units: np.ndarray) -> np.ndarray:
         """The responses of any units as they were recorded, shape (stimuli, units)."""
 
@@ -40,7 +44,7 @@ class ArrayTiles:
     """The tiles of a (stimuli, units) array."""
 
     def __init__(self, responses: Any, stimuli: int, width: int | None = None) -> None:
-        self.responses = _as_array(responses)
+        self.responses = as_array(responses)
         if self.responses.ndim != 2 or len(self.responses) != stimuli or not self.responses.size:
             raise InputError(
                 f"Responses need the shape (stimuli, units), with a row for each of the {stimuli} "
@@ -48,7 +52,7 @@ class ArrayTiles:
             )
         if self.responses.dtype.kind not in "biuf":
             raise InputError(f"Responses must be numbers, not {self.responses.dtype}.")
-        self.units = self.responses.shape[1]
+        self.units = self.size = self.responses.shape[1]
         self.width = width or tile_width(stimuli)
 
     def __len__(self) -> int:
@@ -74,7 +78,7 @@ class ArrayTiles:
         return start + varying, (values[:, varying] / scale).astype(np.float32)
 
 
-def _as_array(responses: Any) -> np.ndarray:
+def as_array(responses: Any) -> np.ndarray:
     try:
         if isinstance(responses, torch.Tensor):
             responses = responses.detach().cpu().to_dense()

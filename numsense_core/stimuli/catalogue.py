@@ -1,10 +1,13 @@
 """Every design, by name."""
 
-from typing import Annotated, Any
+import shlex
+from typing import Annotated
 
-from pydantic import BeforeValidator, PlainSerializer
+from pydantic.fields import FieldInfo
 
 from numsense_core.errors import InputError
+from numsense_core.options import Fields, read_options
+from numsense_core.spec import WithName, by_name, command_line
 from numsense_core.stimuli.design import Design
 from numsense_core.stimuli.dot_fractions import Intermixed, SideBySide
 from numsense_core.stimuli.drawn import Drawn
@@ -27,18 +30,34 @@ def design_type(name: str) -> type[Design]:
     return design
 
 
-def _read(value: Any) -> Any:
-    if isinstance(value, str):
-        return design_type(value)()
-    if isinstance(value, dict):
-        settings = dict(value)
-        return design_type(settings.pop("name"))(**settings)
-    return value
+def design_fields() -> dict[str, FieldInfo]:
+    """The settings of all designs together."""
+    kinds: list[type[Design]] = [Imported, *reversed(DESIGNS.values())]
+    return {name: field for kind in kinds for name, field in kind.setting_fields().items()}
 
 
-def _write(design: Design) -> dict[str, Any]:
-    return {"name": design.name, **design.model_dump(mode="json")}
+def design_words(design: Design) -> str:
+    """Such as ``whole --shape triangle``."""
+    return command_line([design.name], design.options()).removeprefix("numsense ")
+
+
+def split_design(text: str, more: Fields) -> tuple[str, dict[str, str]]:
+    """Such words as the name and the settings, which may include these ``more``."""
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        raise InputError(f"{text} has a quotation mark that is not closed. Close it.") from None
+    settings, rest = read_options(words, {**design_fields(), **more})
+    if len(rest) != 1:
+        stray = f", and give {rest[1]} outside it" if rest else ""
+        raise InputError(f"'{text}' must be one set of stimuli with its settings{stray}.")
+    return rest[0], settings
+
+
+def read_design(text: str) -> Design:
+    name, settings = split_design(text, {})
+    return design_type(name)(**settings)
 
 
 #: A field that takes a design or a design's name, and keeps its type through JSON.
-AnyDesign = Annotated[Design, BeforeValidator(_read), PlainSerializer(_write)]
+AnyDesign = Annotated[Design, by_name(design_type, WholeNumbers.name), WithName]

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from numsense_core.errors import InputError
+from numsense_core.roles import Roles
 from numsense_core.spec import Seed, Spec
 from numsense_core.stimuli.colours import colour_name
 from numsense_core.text import counted, words
@@ -17,30 +17,6 @@ from numsense_core.text import counted, words
 #: Designs state their lengths for images this many pixels wide, and scale them for others.
 SIDE = 224
 MOST_STIMULI = 5000
-
-
-@dataclass(frozen=True)
-class Roles:
-    """What the label columns of a design mean to a study."""
-
-    target: str
-    #: Features that vary, and that a selective unit must ignore.
-    confounds: tuple[str, ...]
-    #: The target is shuffled only among stimuli that agree on these.
-    cells: tuple[str, ...]
-    #: Confounds that the design holds constant, so that no test of them is possible.
-    constants: tuple[str, ...] = ()
-    #: Further features whose sensitivity is of interest.
-    extras: tuple[str, ...] = ()
-
-    @property
-    def features(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((self.target, *self.confounds, *self.extras)))
-
-    @property
-    def untested(self) -> tuple[str, ...]:
-        """The features that are neither the target nor a confound."""
-        return self.features[1 + len(self.confounds) :]
 
 
 def pixel_digest(image: np.ndarray) -> str:
@@ -115,6 +91,15 @@ class Design(Spec):
                 "the other. Give a set of other images."
             )
         return self
+
+    def control_twin(self) -> "Design | None":
+        """The same stimuli without what carries the target, on which a sound test must fail."""
+        return None
+
+    @property
+    def is_control(self) -> bool:
+        """Whether these are such a twin."""
+        return False
 
     @property
     def label(self) -> str:

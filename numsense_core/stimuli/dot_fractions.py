@@ -10,11 +10,12 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from numsense_core.roles import PARTS
 from numsense_core.spec import Slider
 from numsense_core.stimuli.colours import Colour, require_distinct
 from numsense_core.stimuli.design import SIDE, Roles
 from numsense_core.stimuli.drawn import Row, require_visible
-from numsense_core.stimuli.fractions import PARTS, Fractions
+from numsense_core.stimuli.fractions import Fractions
 from numsense_core.stimuli.placement import Disc, place
 from numsense_core.stimuli.scene import Group, extents
 from numsense_core.stimuli.shapes import SHAPES, Corners, Shape

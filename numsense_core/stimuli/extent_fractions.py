@@ -3,9 +3,10 @@
 import numpy as np
 
 from numsense_core.errors import InputError
+from numsense_core.roles import PARTS
 from numsense_core.stimuli.design import SIDE, Roles
 from numsense_core.stimuli.drawn import SMALLEST_RADIUS, Repeats, Row
-from numsense_core.stimuli.fractions import PARTS, Fractions
+from numsense_core.stimuli.fractions import Fractions
 from numsense_core.stimuli.placement import GAP, Box
 from numsense_core.stimuli.scene import Group
 

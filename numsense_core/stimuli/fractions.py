@@ -14,7 +14,6 @@ from numsense_core.stimuli.colours import Colour, require_distinct
 from numsense_core.stimuli.drawn import Drawn, Levels, Row
 from numsense_core.stimuli.scene import Group, Scene
 
-PARTS = ("numerator", "denominator")
 FIFTHS = tuple(Fraction(fifth, 5) for fifth in range(1, 6))
 MOST_VALUES = 20
 
@@ -75,6 +74,13 @@ class Fractions(Drawn):
     def parts(self, row: Row, side: int, rng: np.random.Generator) -> tuple[Group, Group]:
         """The numerator's items and the denominator's, in any colour."""
         raise NotImplementedError
+
+    def control_twin(self) -> Self | None:
+        return None if self.is_control else self.replace(denominator_erased=True)
+
+    @property
+    def is_control(self) -> bool:
+        return self.denominator_erased
 
     @property
     def common_denominator(self) -> int:

@@ -68,7 +68,13 @@ class Nasr(Drawn):
 
     @property
     def roles(self) -> Roles:
-        return Roles("numerosity", confounds=("set",), cells=("set",), extras=("condition",))
+        return Roles(
+            "numerosity",
+            confounds=("set",),
+            cells=("set",),
+            extras=("condition",),
+            tuning_criterion="anova",
+        )
 
     def axes(self) -> dict[str, tuple[Any, ...]]:
         return {"numerosity": (1, *range(2, 31, 2)), "set": ("standard", "equal area", "shapes")}

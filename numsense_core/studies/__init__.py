@@ -1,1 +1,1 @@
-"""Frozen specs, and the functions that turn a spec into a result."""
+"""Stimuli shown to a network: the spec, its responses, and its saved file."""

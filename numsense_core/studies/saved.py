@@ -1,106 +1,104 @@
-"""Reading a saved study: a zip of ``about.json``, the stimuli as PNG and the entries as npz."""
+"""A study whose stimuli and results come from a saved file."""
 
-import io
-import json
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-import pandas as pd
-
-from numsense_core.errors import InputError
-from numsense_core.networks.architecture import Architecture
-from numsense_core.runtime.library import STUDIES, require_format
+from numsense_core.errors import WeightsError
+from numsense_core.networks.catalogue import absent_model, find_model, model_titles
+from numsense_core.networks.model import Model
+from numsense_core.recording.steps import SourceEntry
+from numsense_core.runtime.progress import Progress, silent
 from numsense_core.runtime.store import Arrays
-from numsense_core.stimuli.design import Roles, StimulusSet
-from numsense_core.stimuli.own.images import decode
+from numsense_core.stats.criteria.criterion import Criterion, Stops
+from numsense_core.studies.study import Study
+from numsense_core.studies.study_file import StudyFile, study_file
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from numsense_core.networks.network import Network
+
 OUTDATED = (
     "It comes from numsense 0.1.0, whose p could be wrong for unbalanced or continuous labels. "
     "Run it again before you rely on it."
 )
+#: The settings that decide what the responses are.
+_DECIDING = ("stimuli", "network", "relu")
 
 
-@dataclass(eq=False)
-class SavedStudy(StimulusSet):
-    """The stimuli as they were shown, with all that was computed from them."""
+class SavedStudy(Study):
+    from_file: ClassVar[bool] = True
 
-    path: Path
-    _labels: pd.DataFrame
-    roles: Roles
-    #: The study's spec, and the thresholds that it was saved at.
-    settings: dict
-    thresholds: dict
-    title: str
-    network_title: str
-    architecture: Architecture
-    weights: str
-    versions: dict[str, str]
-    entries: frozenset[str]
-    #: The version of the methods that gave its numbers.
-    method: int
+    #: The id of its file in the library.
+    saved: str
 
-    def __getitem__(self, index: int) -> np.ndarray:
-        with reading(self.path) as archive:
-            return decode(archive.read(f"images/{index}.png"))
+    @classmethod
+    def named(cls, saved: str) -> "SavedStudy":
+        return cls(**study_file(saved).settings, saved=saved)
 
     @property
+    def file(self) -> StudyFile:
+        return study_file(self.saved)
+
+    @property
+    def unsaved(self) -> Study:
+        return Study(**{name: getattr(self, name) for name in Study.model_fields})
+
+    def replace(self, **changes: Any) -> Any:
+        """A validated copy. The file's results go with it only if they are still its own."""
+        changed = self.unsaved.replace(**changes)
+        if any(getattr(changed, name) != getattr(self, name) for name in _DECIDING):
+            return changed
+        return SavedStudy(**dict(changed), saved=self.saved)
+
+    def settings(self) -> dict[str, str]:
+        return self.unsaved.settings()
+
+    @property
+    def model(self) -> Model:
+        # A file may name any network, so only one that is on offer here is looked up.
+        if self.network in model_titles():
+            return find_model(self.network)
+        return absent_model(self.file.network_title, self.file.architecture)
+
+    @property
+    def label(self) -> str:
+        return f"{self.file.title} (saved)"
+
+    @property
+    def outdated(self) -> bool:
+        return self.file.method == 1 and not self.labelling.regression.balanced
+
+    def draw(self) -> StudyFile:
+        return self.file
+
+    def load(self, progress: Progress = silent) -> "Network":
+        network = super().load(progress)
+        if self.model.weights.fingerprint() != self.file.weights:
+            raise WeightsError(
+                "This study was saved with other weights than this machine has, so nothing can be "
+                "added to it here. Run the study afresh."
+            )
+        return network
+
     def fingerprint(self) -> str:
-        return self.path.stem
+        return self.saved
 
-    def entry(self, name: str) -> Arrays:
-        with reading(self.path) as archive:
-            content = io.BytesIO(archive.read(f"entries/{name}.npz"))
-            return dict(np.lib.npyio.NpzFile(content, allow_pickle=False))
+    def fetch(self, progress: Progress) -> None:
+        """Nothing: the weights are fetched only if the network has to run."""
 
+    def saved_entry(self, entry: SourceEntry) -> Callable[[], Arrays] | None:
+        return self.file.reader_of(entry)
 
-def saved_study(saved_id: str) -> SavedStudy:
-    if not (path := STUDIES.path(saved_id)).is_file():
-        raise InputError("That saved study is not on this machine. Open its file first.")
-    return remembered(path)
+    def stops_for(self, criterion: Criterion) -> Stops:
+        covering = (stops for stops in self.file.stops if stops.index(criterion) is not None)
+        return next(covering, criterion.stops)
 
+    @property
+    def _stimuli_label(self) -> str:
+        return self.file.stimuli_title
 
-def remembered(path: Path) -> SavedStudy:
-    """As ``read_saved``, but one object for as long as the file is unchanged."""
-    return _remembered(path, path.stat().st_mtime_ns)
+    @property
+    def _images(self) -> int:
+        return len(self.file)
 
-
-def read_saved(path: Path) -> SavedStudy:
-    with reading(path) as archive:
-        about = json.loads(archive.read("about.json"))
-        require_format(path, about["format"], FORMAT)
-        roles = {k: v if isinstance(v, str) else tuple(v) for k, v in about["roles"].items()}
-        names = (name for name in archive.namelist() if name.startswith("entries/"))
-        found = SavedStudy(
-            path=path,
-            _labels=pd.DataFrame(about["labels"]),
-            roles=Roles(**roles),  # type: ignore[arg-type]
-            architecture=Architecture.from_json(about["architecture"]),
-            entries=frozenset(name.removeprefix("entries/").removesuffix(".npz") for name in names),
-            method=about.get("method", 1),
-            **{key: about[key] for key in _AS_WRITTEN},
-        )
-        layers = map(found.architecture.layer, found.settings["layers"] or found.architecture.names)
-        needed = {f"{kind}/{layer.name}" for layer in layers for kind in ("summary", "units")}
-    if not needed <= found.entries:
-        raise InputError(f"{path.name} lacks its results. Run the study, and save it again.")
-    return found
-
-
-_AS_WRITTEN = ("settings", "thresholds", "title", "network_title", "weights", "versions")
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[zipfile.ZipFile]:
-    with STUDIES.reading(path), zipfile.ZipFile(path) as archive:
-        yield archive
-
-
-@lru_cache(maxsize=16)
-def _remembered(path: Path, modified: int) -> SavedStudy:
-    return read_saved(path)
+    def _require_relu(self) -> None:
+        """Nothing: version 0.1.0 saved studies with a setting that had no effect."""

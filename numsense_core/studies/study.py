@@ -1,93 +1,97 @@
-"""The spec of a selectivity study."""
+"""The spec of a study: which stimuli go through which network."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
+import pandas as pd
 from pydantic import BeforeValidator, Field
 
-from numsense_core.errors import InputError, WeightsError
+from numsense_core.errors import InputError
 from numsense_core.networks.architecture import Layer
-from numsense_core.networks.catalogue import absent_model, find_model, model_titles
+from numsense_core.networks.catalogue import find_model
 from numsense_core.networks.families.modules import register_network
 from numsense_core.networks.model import Model
+from numsense_core.recording.source import Source
+from numsense_core.roles import Roles
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.spec import Listed, Spec, command_line
-from numsense_core.stats.regression import Regression, regress
+from numsense_core.stats.labelling import Labelling
 from numsense_core.stats.shuffles import MOST_PERMUTATIONS
-from numsense_core.stats.thresholds import Thresholds
 from numsense_core.stimuli.catalogue import AnyDesign, design_type
 from numsense_core.stimuli.design import Design, StimulusSet
 from numsense_core.stimuli.whole import WholeNumbers
-from numsense_core.studies.saved import saved_study
+from numsense_core.studies import showing
+from numsense_core.text import words
 
 if TYPE_CHECKING:
     from numsense_core.networks.network import Network
+    from numsense_core.stats.tiles import Recorded
 
 #: Images × units. At worst, responses take 6 bytes each of scratch space while a study runs.
 MOST_RESPONSES = 6 * 10**9
-#: The settings that decide what the responses are.
-_RESPONSES = ("stimuli", "network", "relu")
+#: The command line's switch for ``relu=False``.
+BEFORE_RELU = "before_relu"
 
 
 def _named(network: object) -> object:
     return register_network(network) if hasattr(network, "named_modules") else network
 
 
-class Study(Spec):
-    """Which stimuli go through which network. Thresholds are chosen afterwards."""
+class Study(Spec, Source):
+    """Which stimuli go through which network. The criterion is chosen afterwards.
+
+    ``stimuli`` is a design or its name, and ``network`` a name or any ``nn.Module``. With no
+    ``layers``, all are read; with ``relu=False``, they are read before the activation function.
+    ``permutations`` is the number of shuffles in each test.
+    """
 
     stimuli: AnyDesign = WholeNumbers()
-    #: A name, or from Python any ``nn.Module``.
-    network: Annotated[str, BeforeValidator(_named)] = "vgg16"
-    #: None means all.
-    layers: Annotated[tuple[str, ...], Listed] = ()
-    #: Read responses after the ReLU, not before it.
+    network: Annotated[
+        str,
+        BeforeValidator(_named),
+        Field(
+            description="vgg16, alexnet, resnet18, vit-tiny, a timm name or a classifier's name. "
+            "Add -untrained for random weights, or @FILE for your own"
+        ),
+    ] = "vgg16"
+    layers: Annotated[
+        tuple[str, ...], Listed, Field(description="Such as conv1,conv13. By default, all")
+    ] = ()
     relu: bool = True
-    permutations: Annotated[int, Field(ge=1, le=MOST_PERMUTATIONS)] = 3000
-    #: The id of the saved file that holds its stimuli and results, if it came from one.
-    saved: str = ""
+    permutations: Annotated[
+        int, Field(ge=1, le=MOST_PERMUTATIONS, description="Shuffles in the permutation test")
+    ] = 3000
 
-    @classmethod
-    def from_settings(cls, name: str, settings: Mapping[str, Any]) -> Self:
+    @staticmethod
+    def from_settings(name: str, settings: Mapping[str, Any]) -> "Study":
         """The inverse of ``settings``, given the name of the stimuli."""
-        if saved := settings.get("saved"):
-            layers = {"layers": settings["layers"]} if settings.get("layers") else {}
-            return cls(**saved_study(saved).settings | layers | {"saved": saved})
-        own = {key: value for key, value in settings.items() if key in cls.model_fields}
+        own = {key: value for key, value in settings.items() if key in Study.model_fields}
         rest = {key: value for key, value in settings.items() if key not in own}
-        return cls(**own | {"stimuli": design_type(name)(**rest)})
-
-    def replace(self, **changes: Any) -> Self:
-        """A validated copy. A saved file's results go with it only if they are still its own."""
-        changed = super().replace(**changes)
-        if "saved" in changes or all(getattr(changed, n) == getattr(self, n) for n in _RESPONSES):
-            return changed
-        return changed.replace(saved="")
+        if rest.pop(BEFORE_RELU, None) == "true":
+            own["relu"] = False
+        return Study(**own | {"stimuli": design_type(name)(**rest)})
 
     def settings(self) -> dict[str, str]:
         """What differs from the defaults, the stimuli's settings included, as text."""
         own = {name: text for name, text in self.options().items() if name != "stimuli"}
         return self.stimuli.options() | own
 
-    def command(self, *verb: str, thresholds: Thresholds | None = None, **more: object) -> str:
-        """The shell command that reproduces a result of this study."""
-        options = self.replace(saved="").settings() | (thresholds.settings() if thresholds else {})
-        if options.pop("relu", None):
-            options["before_relu"] = "true"
+    def command(self, *verb: str, **options: object) -> str:
+        settings = self.settings()
+        if settings.pop("relu", None):
+            settings[BEFORE_RELU] = "true"
         first, *rest = verb or ("study",)
-        return command_line([first, self.stimuli.name, *rest], options | more)
+        return command_line([first, self.stimuli.name, *rest], settings | options)
 
     @property
     def model(self) -> Model:
-        if not self.saved:
-            return find_model(self.network)
-        # A file may name any network, so only one that is on offer here is looked up.
-        if self.network in model_titles():
-            return find_model(self.network)
-        saved = saved_study(self.saved)
-        return absent_model(saved.network_title, saved.architecture)
+        return find_model(self.network)
+
+    @property
+    def all_layers(self) -> tuple[Layer, ...]:
+        return self.model.architecture.layers
 
     @property
     def chosen_layers(self) -> tuple[Layer, ...]:
@@ -97,15 +101,29 @@ class Study(Spec):
         return tuple(layer for layer in architecture.layers if layer.name in chosen)
 
     @property
+    def seed(self) -> int:
+        return self.stimuli.seed
+
+    @property
     def label(self) -> str:
-        if self.saved:
-            return f"{saved_study(self.saved).title} (saved)"
         network = "" if self.network == "vgg16" else f", {self.model.title}"
         return self.stimuli.label + network + ("" if self.relu else ", before ReLU")
 
     @property
-    def regression(self) -> Regression:
-        return _regression(self.draw())
+    def roles(self) -> Roles:
+        return self.stimuli.roles
+
+    @property
+    def labelling(self) -> Labelling:
+        return _labelling(self.draw())
+
+    @property
+    def measured(self) -> pd.DataFrame:
+        return self.draw().measured
+
+    @property
+    def is_control(self) -> bool:
+        return self.stimuli.is_control
 
     @property
     def reads_activations(self) -> bool:
@@ -113,36 +131,54 @@ class Study(Spec):
         return not any(layer.module for layer in self.chosen_layers)
 
     @property
-    def outdated(self) -> bool:
-        """Whether version 0.1.0 saved it, with numbers from a test that has been replaced."""
-        is_old = bool(self.saved) and saved_study(self.saved).method == 1
-        return is_old and not self.regression.balanced
+    def description(self) -> str:
+        side, layers, labelling = self.model.architecture.side, self.chosen_layers, self.labelling
+        where = f" {'after' if self.relu else 'before'} the activation function"
+        return (
+            f"We showed {len(labelling):,} images of {side} × {side} px ({self._stimuli_label}; "
+            f"{len(labelling.target_levels)} levels of {words(self.roles.target)}; seed "
+            f"{self.seed}) to {self.model.title}, and read {sum(n.units for n in layers):,} units "
+            f"in {len(layers)} of its layers{where * self.reads_activations}, in float32."
+        )
 
     @property
-    def testable(self) -> bool:
-        """Whether its labels allow a p, at some threshold."""
-        return self.outdated or not self.regression.refusal
+    def _stimuli_label(self) -> str:
+        return self.stimuli.label
 
     def layer(self, name: str) -> Layer:
         return self.model.architecture.layer(name)
 
     def draw(self) -> StimulusSet:
         """The stimuli, at the network's input size."""
-        if self.saved:
-            return saved_study(self.saved)
         return self.stimuli.draw(self.model.architecture.side)
 
     def load(self, progress: Progress = silent) -> "Network":
         from numsense_core.networks.loading import load
 
         self._require_relu()
-        network = load(self.model, progress)
-        if self.saved and self.model.weights.fingerprint() != saved_study(self.saved).weights:
-            raise WeightsError(
-                "This study was saved with other weights than this machine has, so nothing can be "
-                "added to it here. Run the study afresh."
-            )
-        return network
+        return load(self.model, progress)
+
+    def fingerprint(self) -> str | None:
+        model = self.model
+        stimuli = self.stimuli.draw(model.architecture.side)
+        return (network := model.fingerprint()) and f"{network}/{stimuli.fingerprint}/{self.relu}"
+
+    def fetch(self, progress: Progress) -> None:
+        self.model.weights.fetch(progress)
+
+    def record(self, layers: Collection[str], progress: Progress = silent) -> dict[str, "Recorded"]:
+        return showing.record(self, layers, progress)
+
+    def cache(self, recordings: Mapping[str, "Recorded"]) -> None:
+        showing.cache_deepest(self, recordings)
+
+    def recording_cost(self, layers: Collection[str]) -> float:
+        missing = [name for name in layers if not showing.CachedResponses(self, name).is_listed()]
+        cost = self.model.architecture.multiplications_to
+        return max((cost(self.layer(name)) for name in missing), default=0)
+
+    def only(self, *layers: str) -> Self:
+        return self.replace(layers=layers)
 
     def on(self, stimuli: Design) -> Self:
         """The same network on other stimuli."""
@@ -151,30 +187,25 @@ class Study(Spec):
     def with_network(self, network: str) -> Self:
         """The same stimuli in another network, with all its layers unless they are the same."""
         alike = find_model(network).architecture.names == self.model.architecture.names
-        return self.replace(network=network, saved="", layers=self.layers if alike else ())
+        return self.replace(network=network, layers=self.layers if alike else ())
 
     def restyled(self, **changes: object) -> Self:
+        """With some settings of its stimuli changed."""
         return self.on(self.stimuli.replace(**changes))
 
-    def apart_from(self, other: "Study") -> Self:
+    def apart_from(self, other: Source) -> Self:
         """This study as a fair test of what was found in the other: on other layouts."""
-        return self.on(self.stimuli.apart_from(other.stimuli))
-
-    def require_layers_of(self, other: "Study") -> None:
-        """Refuse to follow the other's units into a network that has no such units."""
-        if not set(other.chosen_layers) <= set(self.model.architecture.layers):
-            raise InputError(
-                f"{self.model.title} has other layers than {other.model.title}, so their units "
-                "cannot be matched. Use one architecture for both."
-            )
+        return self.on(self.stimuli.apart_from(other.stimuli)) if isinstance(other, Study) else self
 
     def split(self) -> tuple[Self, Self]:
         """The study to pick units in, and one on fresh images to check them in."""
         first, second = self.stimuli.split()
         return self.on(first), self.on(second)
 
+    def control_twin(self) -> Self | None:
+        return self.on(twin) if (twin := self.stimuli.control_twin()) else None
+
     def check(self) -> None:
-        """Raise ``InputError``, before any work, if the study cannot be run."""
         images, units = self._images, sum(layer.units for layer in self.chosen_layers)
         if images * units > MOST_RESPONSES:
             raise InputError(
@@ -182,10 +213,10 @@ class Study(Spec):
                 f"or deeper layers, or at most {MOST_RESPONSES // units:,} images."
             )
         self._require_relu()
-        self.regression.require_room(self.permutations)
+        super().check()
 
     def _require_relu(self) -> None:
-        if not (self.relu or self.saved or self.reads_activations):
+        if not (self.relu or self.reads_activations):
             raise InputError(
                 f"The layers of {self.model.title} are not activation functions, so nothing can be "
                 "read before the ReLU. Read the responses after it, as is the default."
@@ -198,11 +229,11 @@ class Study(Spec):
         fitting = sum(self._images * units <= MOST_RESPONSES for units in totals)
         if self.layers or fitting in (0, len(layers)):
             return self
-        return self.replace(layers=[layer.name for layer in reversed(layers[:fitting])])
+        return self.only(*(layer.name for layer in reversed(layers[:fitting])))
 
     @property
     def _images(self) -> int:
-        return len(self.draw()) if self.saved else _size(self.stimuli)
+        return _size(self.stimuli)
 
 
 @lru_cache(maxsize=64)
@@ -211,10 +242,5 @@ def _size(design: Design) -> int:
 
 
 @lru_cache(maxsize=32)
-def _regression(stimuli: StimulusSet) -> Regression:
-    labels, roles = stimuli.labels, stimuli.roles
-    return regress(
-        labels[roles.target],
-        {name: labels[name] for name in roles.confounds},
-        {name: labels[name] for name in roles.cells},
-    )
+def _labelling(stimuli: StimulusSet) -> Labelling:
+    return Labelling(stimuli.labels, stimuli.roles)

@@ -21,7 +21,7 @@ from numsense_core import (
 )
 from numsense_core.runtime.store import store
 from numsense_core.stimuli import export
-from numsense_core.studies.results import Results
+from tests.reading import so_far
 
 STUDY = "study whole --network tiny --permutations 9"
 OPTIONS = ["--units", "--save", "--report"]
@@ -84,7 +84,7 @@ def test_a_study_that_has_left_the_cache_is_still_saved_whole(study, tmp_path):
     store().clear()
     save_study(results, path)
     assert zipfile.ZipFile(path).namelist() == members
-    assert Results(open_file(path)).table.equals(expected)
+    assert so_far(open_file(path)).table.equals(expected)
 
 
 def test_an_interrupted_save_leaves_the_earlier_file(study, tmp_path, monkeypatch):

@@ -25,8 +25,7 @@ from numsense_core.networks.network import Network
 from numsense_core.runtime import folders
 from numsense_core.runtime.store import store
 from numsense_core.stimuli.own.library import kept_sets
-from numsense_core.studies.findings import methods, selectivity_finding
-from numsense_core.studies.results import Results
+from tests.reading import so_far
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SWEEP = Sweep(networks="tiny", seeds="0-1", settings=[("permutations", "19")])
@@ -197,7 +196,7 @@ def test_a_newer_sweep_is_not_replaced(cache):
 
 
 def test_a_sweep_of_format_1_still_opens():
-    from numsense_core.controls.kept_sweeps import read_sweep
+    from numsense_core.sweeps.kept import read_sweep
 
     kept = read_sweep(FIXTURES / "format-1.json")
     assert kept.sweep.stimuli == ("whole", "nonesuch")
@@ -205,13 +204,25 @@ def test_a_sweep_of_format_1_still_opens():
     assert kept.table["error"].dropna().str.contains("no stimulus set").tolist() == [True, True]
 
 
+def test_a_sweep_of_format_2_still_opens():
+    from numsense_core.sweeps.kept import read_sweep
+
+    kept = read_sweep(FIXTURES / "format-2.json")
+    assert (kept.sweep.analysis, kept.sweep.thresholds.confound) == ("replication", 0.2)
+    assert kept.table["finding"].str.contains("selective").tolist() == [True, True]
+
+
+def test_running_a_sweep_of_format_1_again_finds_its_file():
+    assert Sweep(networks="tiny", seeds="0-1").id == "47775f8756ac7f24"
+
+
 def test_an_unbalanced_study_of_0_1_0_opens_whole_and_says_to_run_it_again(tmp_path):
     study = open_file(FIXTURES / "format-1-unbalanced.numsense")
-    results = Results(study)
+    results = so_far(study)
     pd.testing.assert_frame_equal(results.table, pd.read_csv(FIXTURES / "format-1-unbalanced.csv"))
-    assert "Run it again" in selectivity_finding(results)
-    assert "conditional" not in methods(results)
+    assert "Run it again" in results.finding
+    assert "conditional" not in results.methods
     with pytest.raises(InputError, match="Nothing can be added"):
         run_study(study, Thresholds(target=0.123))
     save_study(results, tmp_path / "again.numsense")
-    assert "Run it again" in repr(Results(open_file(tmp_path / "again.numsense")))
+    assert "Run it again" in repr(so_far(open_file(tmp_path / "again.numsense")))

@@ -91,7 +91,7 @@ def test_the_command_that_a_result_shows_reproduces_it(numsense):
     design = WholeNumbers(numerosities="2,4,8", shape="square", colour="red", outline=True, seed=5)
     study = Study(stimuli=design, network="tiny", layers="conv2", relu=False, permutations=19)
     thresholds = Thresholds(target=0.05, confound=0.1)
-    table = numsense.csv(study.command(thresholds=thresholds))
+    table = numsense.csv(run_study(study, thresholds).command)
     pd.testing.assert_frame_equal(table, run_study(study, thresholds).table)
 
 
@@ -187,7 +187,7 @@ def test_the_comparison_prints_its_pair_tables_and_saves_its_classifier(numsense
     ],
 )
 def test_each_control_gives_its_table(numsense, line, column):
-    values = numsense.csv(f"control {line} {TINY}")[column]
+    values = numsense.csv(f"control {line} --network tiny")[column]
     assert values.count() == len(values) > 0
 
 
@@ -213,7 +213,7 @@ def test_the_cache_shows_its_limit_and_clearing_spares_a_classifier(numsense, cl
         ("study whole --colour black", "same colour"),
         ("study whole --threshold 2", "less than 1"),
         ("study whole --as-printed --threshold 0.2", "Give either"),
-        ("study whole --sede 1", "no setting called 'sede'"),
+        ("study whole --sede 1", "Did you mean --seed?"),
         ("study whole --numerosities 1, 2", "follows no option"),
         ("study whole --repeats 10", "at most 442 images"),
         ("study whole --numerosities 1,300", "Lower the largest size"),
@@ -226,13 +226,23 @@ def test_the_cache_shows_its_limit_and_clearing_spares_a_classifier(numsense, cl
         ("study whole --shape square --shape triangle", "given twice"),
         ("study whole --relu false", "--before-relu"),
         ("study whole --network vit-tiny-untrained --before-relu", "not activation functions"),
-        ("control whole readout --against 'whole --network alexnet'", "--network outside it"),
+        ("control whole readout --against 'whole --network alexnet'", "give --network outside it"),
         ("control whole readout --threshold 0.2", "no effect on readout"),
         ("control whole stability --against lines", "no effect on stability"),
-        ("control nasr population --network tiny --threshold 0.2", "an ANOVA picks"),
+        ("control nasr population --network tiny --threshold 0.2", "the criterion here is anova"),
         ("responses whole conv13 --out r.csv", ".npz for NumPy"),
         ("responses whole conv1 --repeats 2 --out r.npz", "at most 155 images"),
         ("sweep --network tiny", "--networks"),
+        ("control whole readout --permutations 99", "no effect on readout"),
+        ("control whole nonesuch", "Choose from study, ratio"),
+        ("study whole --criterion anova", "needs one confound"),
+        ("study nasr --criterion anova --threshold 0.2", "--threshold has no effect"),
+        ("study whole --anova-alpha 0.05", "give --criterion anova"),
+        ("study whole --values 1/2,1", "no setting called 'values'"),
+        ("study whole --skip-problems", "no setting called 'skip problems'"),
+        ("study whole --layers", "expected one argument"),
+        ("unit whole conv1:0:0:0 --layers conv1", "no option --layers here"),
+        ("sweep --analysis readout --threshold 0.2", "no effect on readout"),
         ("sweep --seed 7", "--seeds"),
         ("counting --styles blobs", "choose one or more of"),
         ("open nothing.numsense", "Check the path"),

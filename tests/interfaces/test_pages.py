@@ -1,82 +1,18 @@
 """Every view of every page, without a browser: a tiny network stands in for VGG16."""
 
-import sys
-from typing import Annotated
-
-import numpy as np
 import pandas as pd
 import pytest
-import streamlit as st
-from pydantic import Field
-from streamlit.testing.v1 import AppTest
 
 from numsense_core import Study, Sweep, WholeNumbers, import_stimuli, open_file, run_sweep
-from numsense_core.dashboard import display, jobs
+from numsense_core.analyses.selectivity.analysis import Selectivity
+from numsense_core.runtime import cache as entries
 from numsense_core.runtime.folders import SITE
+from numsense_core.runtime.queue import JobQueue
 from numsense_core.runtime.store import store
-from numsense_core.spec import Slider
-from numsense_core.stimuli.catalogue import DESIGNS
-from numsense_core.stimuli.design import Roles
-from numsense_core.stimuli.drawn import Drawn
 from numsense_core.stimuli.export import write_folder
-from numsense_core.stimuli.scene import Group, Scene
-from numsense_core.studies import entries, study
-from numsense_core.studies.ratio_test import dissociability
-from numsense_core.studies.study_job import StudyJob
+from numsense_core.studies import study
 from numsense_core.warm import warm_jobs
-
-QUICK = {"permutations": "99", "epochs": "1"}
-
-
-@pytest.fixture(scope="module")
-def shared_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("pages")
-
-
-@pytest.fixture
-def ran():
-    """The jobs that pages asked for."""
-    return []
-
-
-@pytest.fixture
-def visit(monkeypatch, shared_cache, tiny_vgg16, short_experiments, ran):
-    monkeypatch.setenv("NUMSENSE_CACHE", str(shared_cache))
-    # Streamlit makes app.py the main module, which later tests' child processes would run.
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
-
-    def run_at_once(slot, wanted, *, enough=False, news=None):
-        if undone := [job for job in wanted if not (enough or job.is_done())]:
-            ran.extend(undone)
-            for job in undone:
-                job.run()
-            st.rerun()
-        return True
-
-    monkeypatch.setattr(jobs, "follow", run_at_once)
-    monkeypatch.setattr(jobs, "UNASKED", float("inf"))
-    # Pages skip the check against Vega-Lite's schema.
-    monkeypatch.setattr(display, "spec_of", lambda figure: figure.to_dict())
-
-    def open_page(page, quick=True, from_url=False, **settings):
-        app = AppTest.from_file(SITE / "app.py", default_timeout=120)
-        app.switch_page(f"pages/{page}.py")
-        settings = (QUICK if quick else {}) | settings
-        if from_url:
-            app.query_params.update(settings)
-        else:
-            app.session_state["params"] = settings
-        app.run()
-        assert not app.exception, app.exception[0].stack_trace
-        return app
-
-    return open_page
-
-
-def text_of(app):
-    kinds = (app.markdown, app.caption, app.info, app.error, app.warning, app.code)
-    joined = " ".join(element.value for kind in kinds for element in kind)
-    return joined.replace("\u2060", "").replace("\\", "")
+from tests.interfaces.reading import text_of
 
 
 @pytest.mark.parametrize(
@@ -90,7 +26,7 @@ def text_of(app):
         ("stimuli", {"stimuli_view": "Labels", "shape": "square"}, "--shape square"),
         ("number_sense", {"threshold": "0.05"}, "R² above 0.05 for numerosity"),
         ("number_sense", {"as_printed": "true"}, "Raise the confound threshold"),
-        ("number_sense", {"view": "Sensitivities"}, "**conv3**"),
+        ("number_sense", {"view": "Sensitivities"}, "Sensitivities in conv3"),
         ("number_sense", {"view": "Target against confounds"}, "Every unit of conv3"),
         ("number_sense", {"view": "Table"}, "**Published**"),
         ("number_sense", {"pins": "shape=triangle&permutations=99"}, "In conv3"),
@@ -134,10 +70,15 @@ def text_of(app):
     ],
     ids=lambda value: "-".join(value.values()) if isinstance(value, dict) else value[:14],
 )
-def test_each_view_states_its_result(visit, page, settings, expected):
+def test_each_view_states_its_result_and_its_commands_run(
+    visit, numsense, page, settings, expected
+):
     app = visit(page, **settings)
     assert not app.error, app.error[0].value
     assert expected in text_of(app)
+    if "alexnet" not in settings.values():  # Which would take an hour to train.
+        for line in (line for block in app.code for line in block.value.splitlines()):
+            numsense(f"{line} --permutations 9" if page == "sweeps" else line)
 
 
 @pytest.mark.parametrize(
@@ -194,10 +135,9 @@ def test_a_page_recomputes_a_lost_entry(visit, monkeypatch, cache, page, setting
     monkeypatch.setenv("NUMSENSE_CACHE", str(cache))
     before = text_of(visit(page, **settings))
     index = store()._open()
-    for key in [key for key in index if "/units/" in key]:
+    for key in [key for key in index if key.startswith("UnitStatistics/")]:
         index.delete(key) if fate == "evicted" else index.set(key, index.get(key)[:-99])
     entries._large.cache_clear()
-    dissociability.cache_clear()
     assert text_of(visit(page, **settings)) == before
 
 
@@ -216,7 +156,7 @@ def test_a_sweep_that_cannot_be_read_is_named(visit, monkeypatch, cache, damage)
     run_sweep(Sweep(settings=[("permutations", "99")]))
     (path,) = cache.glob("kept/sweeps/*.json")
     text = path.read_text()
-    changes = {"digit": ("1568", "1569"), "newer": ('"format": 1', '"format": 9'), "cut": ("}", "")}
+    changes = {"digit": ("1568", "1569"), "newer": ('"format": 2', '"format": 9'), "cut": ("}", "")}
     path.write_text(text.replace(*changes[damage]))
     cause = "was saved by a newer" if damage == "newer" else "is damaged"
     assert f"{path.name} {cause}" in text_of(visit("sweeps"))
@@ -234,7 +174,7 @@ def test_the_sidebar_names_no_other_stimuli_over_a_saved_study(visit):
     saved = open_file(SITE / "tests" / "fixtures" / "format-1.numsense")
     app = visit("number_sense", quick=False, stimuli="own", saved=saved.saved)
     assert "(saved)" in text_of(app)
-    assert not app.sidebar.selectbox
+    assert [box.label for box in app.sidebar.selectbox] == ["Select units by"]
 
 
 def test_one_empty_label_hides_no_cue(visit, tmp_path):
@@ -272,43 +212,12 @@ def test_home_and_the_tour_ignore_other_pages_settings(visit, classifier, monkey
 
 def test_changing_the_network_under_two_formats_mixes_no_layers(visit, monkeypatch):
     app = visit("fraction_sense", formats="lines,circles", view="Dissociability")
-    monkeypatch.setattr(jobs, "follow", lambda *_, **__: False)
+    monkeypatch.setattr(JobQueue, "_follow", lambda queue, ticket: queue.cancel(ticket.job))
     app.selectbox(key="widget network").set_value("alexnet-untrained").run()
     assert text_of(app).count("Previous result") == 2
-    StudyJob(study=Study(stimuli="lines", network="alexnet-untrained"), grids=()).run()
+    Selectivity(study=Study(stimuli="lines", network="alexnet-untrained", permutations=99)).run()
     assert "of conv5 meet the printed criterion" in text_of(app.run())
     assert not app.error
-
-
-class Row(Drawn):
-    """A family of stimuli with a setting of its own."""
-
-    name = "row"
-    title = "A row of dots"
-    gap: Annotated[float, Slider(10.0, 40.0, 1.0), Field(description="Between dots")] = 20.0
-
-    @property
-    def roles(self):
-        return Roles("numerosity", confounds=(), cells=())
-
-    def axes(self):
-        return {"numerosity": (1, 2, 3), "place": tuple(range(12))}
-
-    def scene(self, row, side, rng):
-        count = row["numerosity"]
-        centres = rng.uniform(20, 100, 2) + np.outer(range(count), (self.gap, 0))
-        return Scene(side, (Group(centres, np.full(count, 4.0), [None] * count),))
-
-
-def test_a_registered_family_of_stimuli_appears_everywhere(visit, numsense, monkeypatch):
-    monkeypatch.setitem(DESIGNS, Row.name, Row)
-    app = visit("number_sense")
-    app.selectbox(key="stimulus set").set_value("row").run()
-    app.slider(key="widget gap").set_value(30.0).run()
-    assert app.code[0].value == "numsense study row --gap 30.0 --permutations 99"
-    selective = numsense.csv(app.code[0].value)["selective"].iloc[-1]
-    assert f"({selective:,})" in text_of(app)
-    assert "Between dots [20.0]" in numsense("settings row")
 
 
 def test_images_per_cell_stay_with_the_design_that_they_were_chosen_for(visit):
@@ -338,7 +247,7 @@ def test_the_command_under_a_view_states_that_view_s_finding(visit, numsense, pa
     app = visit(page, **settings)
     for line in app.code[0].value.splitlines():
         printed = numsense(line).partition("Published by")[0].splitlines()
-        sentences = [each for each in printed if each.endswith(".") and "Weights" not in each]
+        sentences = [each for each in printed if each.endswith(".")]
         assert sentences
         assert all(sentence in text_of(app) for sentence in sentences)
 

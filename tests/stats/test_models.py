@@ -6,19 +6,19 @@ from scipy.special import ndtr
 from sklearn.linear_model import RidgeCV
 from statsmodels.formula.api import ols
 
+from numsense_core import Anova, Responses, run_study
 from numsense_core.stats import decoding
-from numsense_core.stats.anova import number_selective
 from numsense_core.stats.choice import fit_choices
 from numsense_core.stats.tiles import ArrayTiles
 from numsense_core.stats.tuning import fit_gaussian
-from tests.reference import NUMBER, r_squared
+from tests.reference import NUMBER
 
 NUMBERS, SETS, _ = np.indices((6, 3, 4)).reshape(3, -1)
 
 
 def anova(responses):
-    shares = (r_squared(responses, labels) for labels in (NUMBERS, SETS, 3 * NUMBERS + SETS))
-    return number_selective(*shares, (6, 3, 4))
+    labelled = Responses(responses, {"n": NUMBERS, "set": SETS}, target="n", confounds="set")
+    return run_study(labelled, Anova(), permutations=1).units("responses")["selective"]
 
 
 def test_the_anova_criterion_agrees_with_statsmodels():

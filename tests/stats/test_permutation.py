@@ -10,11 +10,11 @@ from scipy.stats import binom, binomtest
 
 from numsense_core import InputError, permutation_test
 from numsense_core.stats import tally, tiles
+from numsense_core.stats.grid import STOPS, Grid
 from numsense_core.stats.inference import PermutationResult, adjusted_p
 from numsense_core.stats.null import null_counter
 from numsense_core.stats.regression import regress
 from numsense_core.stats.shuffles import shuffles
-from numsense_core.stats.thresholds import STOPS, Grid
 from tests.reference import NUMBER, SIZE, SPACING, count_range
 
 CONFOUNDS = {"size": SIZE, "spacing": SPACING}

@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 
-from numsense_core import Intermixed, Lines, RatioThresholds, SideBySide
-from numsense_core.stats.ratio import RatioCounter
+from numsense_core import Intermixed, Lines, Responses, SideBySide, ratio_test
 from numsense_core.stats.shuffles import shuffles
-from numsense_core.stats.tiles import ArrayTiles, map_tiles
 from tests.reference import one_hot, partial_r_squared, r_squared
 
 PLANTED = {
@@ -17,9 +15,9 @@ PLANTED = {
 
 
 def run(responses, top, bottom, draws=99):
-    count = RatioCounter(top, bottom, RatioThresholds(), draws, seed=0)
-    ((units, null),) = map_tiles(count, ArrayTiles(responses, len(top)))
-    return units, null
+    labels = {"value": top / bottom, "numerator": top, "denominator": bottom}
+    found = ratio_test(Responses(responses, labels, permutations=draws))
+    return found.table["ratio_units"][0], found.null["ratio_units"].to_numpy()
 
 
 def parts(design):
@@ -40,10 +38,10 @@ def test_only_value_units_pass(design, kind):
     )
     units, null = run(responses, top, bottom)
     if kind == "value":
-        assert len(units) >= 295 > np.quantile(null, 0.95)
+        assert units >= 295 > np.quantile(null, 0.95)
     else:
-        assert len(units) <= 6
-        assert (null >= len(units)).mean() > 0.05
+        assert units <= 6
+        assert (null >= units).mean() > 0.05
 
 
 def test_counts_match_least_squares_on_shuffled_label_rows():
@@ -52,7 +50,7 @@ def test_counts_match_least_squares_on_shuffled_label_rows():
     responses = rng.normal(size=(125, 500)) + rng.uniform(0, 3, 500) * (top / bottom)[:, None]
     units, null = run(responses, top, bottom, draws=4)
     rows = [np.arange(125), *shuffles(np.unique(top, return_inverse=True)[1], bottom, 4, 0)]
-    for row, count in zip(rows, [len(units), *null], strict=True):
+    for row, count in zip(rows, [units, *null], strict=True):
         value = (top[row] / bottom[row]).round(9)
         passes = (
             (r_squared(responses, value) > 0.1)

@@ -173,7 +173,7 @@ def test_a_set_is_no_test_of_itself(folder):
     for analysis in (readout, replication):
         with pytest.raises(InputError, match="Both sets hold 24 identical images"):
             analysis(study, study)
-    assert len(replication(*study.split())) == 3
+    assert len(replication(*study.split()).table) == 3
 
 
 def test_an_exported_set_is_no_test_of_the_design_that_drew_it(numsense):

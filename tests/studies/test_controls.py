@@ -21,11 +21,11 @@ from numsense_core import (
     run_sweep,
     stability,
 )
-from numsense_core.controls.ablation import Ablation
-from numsense_core.controls.comparison import compare
-from numsense_core.controls.kept_sweeps import earlier_run
+from numsense_core.analyses.ablation import Ablation
+from numsense_core.analyses.comparison import compare
 from numsense_core.networks.network import Network
 from numsense_core.runtime.store import store
+from numsense_core.sweeps.kept import earlier_run
 from tests.planted import InkRatio, Oracle
 from tests.reference import count_range
 
@@ -35,7 +35,7 @@ def test_replication_matches_set_overlap(study):
     first, second = (
         set(run_study(s, loose).units("conv3", selective_only=True).index) for s in study.split()
     )
-    row = replication(*study.split(), loose).iloc[-1]
+    row = replication(*study.split(), loose).table.iloc[-1]
     assert (row.selective, row.again) == (len(first), len(first & second))
     assert row.share > row.chance
 
@@ -58,7 +58,7 @@ def oracle():
 
 
 def test_a_readout_finds_planted_units_and_transfers(oracle):
-    table = readout(oracle, oracle.restyled(shape="square", seed=1)).set_index("source")
+    table = readout(oracle, oracle.restyled(shape="square", seed=1)).table.set_index("source")
     assert table.loc["layer2", ["accuracy", "unseen_magnitudes", "transfer"]].min() > 0.97
     assert table.loc["pixels", "accuracy"] < 0.8
     assert comparison(oracle).incongruent > 0.97
@@ -73,29 +73,34 @@ def test_ablating_the_only_informative_units_destroys_the_readout(oracle):
 
 
 def test_an_ablation_survives_the_cache_being_cleared_under_it(study):
-    job, cleared = Ablation(study=study.on(Lines()), layer="conv2", draws=2), []
+    job, cleared = Ablation(study=study.on(Lines()), silence="conv2", draws=2), []
 
     def clear_once(stage, done):
-        if stage == "Training the readouts" and not cleared:
+        if stage.startswith("Running the network with") and not cleared:
             cleared.append(store().clear())
 
     job.run(clear_once)
     assert cleared
-    assert job.outcome().units > 0
+    assert job.result().units > 0
 
 
 def test_a_simulated_observers_weber_fraction_is_recovered(study):
     study = study.restyled(repeats=4)
     target = np.log2(study.draw().labels["numerosity"].to_numpy())
     found = compare(
-        study, target + np.random.default_rng(0).normal(0, 0.4, 500), np.arange(500) % 5
+        study,
+        target + np.random.default_rng(0).normal(0, 0.4, 500),
+        np.arange(500) % 5,
+        title="",
+        methods="",
+        command="",
     )
     assert found.weber == pytest.approx(0.4, abs=0.04)
     assert found.weights[["size", "spacing"]].abs().max() < 0.1
 
 
 def test_a_fraction_readout_is_compared_with_its_erased_twin():
-    row = readout(Study(stimuli=Lines(), network=nn.Sequential(InkRatio()))).iloc[-1]
+    row = readout(Study(stimuli=Lines(), network=nn.Sequential(InkRatio()))).table.iloc[-1]
     assert row.accuracy > row.erased
     assert row.conflicting > 0.9
     assert row.p_erased < 0.05

@@ -28,9 +28,6 @@ from numsense_core import (
 )
 from numsense_core.networks.catalogue import find_model
 from numsense_core.stimuli import shapes
-from numsense_core.studies.entries import Entries
-from numsense_core.studies.findings import methods
-from numsense_core.studies.results import Results
 
 
 def small(seed=0):
@@ -89,14 +86,14 @@ def test_a_weights_file_of_the_same_size_and_time_is_read_again(tmp_path):
 def test_untrained_networks_with_the_same_layers_have_their_own_results():
     first, second = (Study(network=f"{name}-untrained") for name in ("resnet50", "resnet50_gn"))
     assert first.model.architecture.names == second.model.architecture.names
-    assert Entries(first).source != Entries(second).source
+    assert first.fingerprint() != second.fingerprint()
 
 
 def test_a_transfer_follows_the_other_study_s_network_and_relu():
     study = Study(network=small())
     fresh = study.restyled(seed=1)
     others = fresh, fresh.replace(relu=False), fresh.replace(network=small(1))
-    assert len({readout(study, other)["transfer"].iloc[-1] for other in others}) == 3
+    assert len({readout(study, other).table["transfer"].iloc[-1] for other in others}) == 3
     for analysis in (readout, replication):
         with pytest.raises(InputError, match="cannot be matched"):
             analysis(study, fresh.replace(network="tiny"))
@@ -136,7 +133,7 @@ def test_a_fraction_study_has_its_ratio_test_whatever_was_cached(numsense):
 
 
 def test_a_transformer_s_methods_claim_no_activation_function():
-    assert "activation" not in methods(Results(Study(network="vit-tiny-untrained")))
+    assert "activation" not in Study(network="vit-tiny-untrained").description
 
 
 def test_sweeps_that_differ_have_different_labels():

@@ -64,9 +64,12 @@ def test_the_probe_offers_only_spacings_that_fit_the_image(study):
 
 
 def test_a_tied_unit_has_the_preference_that_the_study_lists(study):
-    unit = Unit.numbered(study.layer("conv3"), (units := run_study(study).units("conv3")).index[0])
-    profile = Profile(study, unit, np.ones(125), Thresholds())
-    assert profile.preferred == units["preferred"].iloc[0]
+    unit = Unit.numbered(
+        study.layer("conv3"),
+        (units := run_study(study).units("conv3", selective_only=True)).index[0],
+    )
+    profile = Profile(study, unit, np.arange(125) % 2, Thresholds())
+    assert profile.verdict.endswith(f"responds most to {units['preferred'].iloc[0]:g}.")
 
 
 def test_population_curves_come_from_fresh_images(study, plain_responses):

@@ -1,5 +1,3 @@
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,18 +17,18 @@ from numsense_core import (
     run_study,
     unit_responses,
 )
+from numsense_core.analyses.selectivity.analysis import Selectivity
+from numsense_core.analyses.selectivity.dissociability import dissociability
+from numsense_core.analyses.selectivity.figures import overlay
+from numsense_core.analyses.selectivity.published import comparable, published
 from numsense_core.networks.network import Network
 from numsense_core.networks.unit import Unit
-from numsense_core.neurons.responses import UnitResponses, responses_job
-from numsense_core.runtime.store import Store, store
+from numsense_core.neurons.responses import OneUnit, responses_job
+from numsense_core.recording.compact import Recording, Scratch
+from numsense_core.runtime import cache as entries
+from numsense_core.runtime.store import store
 from numsense_core.stats import tiles
-from numsense_core.studies import entries, findings
-from numsense_core.studies.entries import Entries
-from numsense_core.studies.published import comparable, published
-from numsense_core.studies.ratio_test import dissociability
-from numsense_core.studies.recording import Recording, Scratch
-from numsense_core.studies.results import Results
-from numsense_core.studies.study_job import StudyJob
+from numsense_core.studies import showing
 from tests.planted import InkRatio
 from tests.reference import count_range, r_squared
 
@@ -78,15 +76,18 @@ def test_limits_for_large_layers_change_no_number(study, monkeypatch, tmp_path):
     unit = "conv1:1:28:28"
     expected = run_study(study).table, unit_responses(study, unit)
     monkeypatch.setenv("NUMSENSE_CACHE", str(tmp_path / "another"))
-    module = sys.modules["numsense_core.studies.responses"]
-    monkeypatch.setattr(module, "MOST_KEPT_UNITS", 5000)
-    monkeypatch.setattr(module, "Scratch", lambda: Scratch(memory=10_000))
+    monkeypatch.setattr(showing, "MOST_CACHED_UNITS", 5000)
+    monkeypatch.setattr(showing, "Scratch", lambda: Scratch(memory=10_000))
     monkeypatch.setattr(tiles, "TILE_VALUES", 125 * 1024)
     pd.testing.assert_frame_equal(run_study(study).table, expected[0])
-    assert [f"responses/conv{n}" in Entries(study) for n in (1, 2, 3)] == [False, True, True]
+    assert [showing.CachedResponses(study, f"conv{n}").is_listed() for n in (1, 2, 3)] == [
+        False,
+        True,
+        True,
+    ]
     job = responses_job(study, Unit.at(unit, study.model.architecture))
     job.run()
-    assert isinstance(job, UnitResponses)
+    assert isinstance(job, OneUnit)
     np.testing.assert_allclose(unit_responses(study, unit), expected[1], atol=1e-5)
 
 
@@ -124,14 +125,16 @@ def test_published_figures_stand_only_beside_the_paper_s_design_and_network():
 
 
 def test_published_figures_share_a_chart_only_with_the_paper_s_stimuli_and_thresholds():
-    assert len(comparable(Results(Study().restyled(seed=4)))) == 2
-    assert comparable(Results(Study().restyled(shape="triangle", colour="red"))).empty
-    assert comparable(Results(Study(), Thresholds(target=0.2))).empty
+    assert len(comparable(Study().restyled(seed=4), Thresholds())) == 2
+    assert comparable(Study().restyled(shape="triangle", colour="red"), Thresholds()).empty
+    assert comparable(Study(), Thresholds(target=0.2)).empty
 
 
 def test_a_few_layers_keep_their_depths_and_do_not_hide_a_pin_of_them_all(study):
-    tables = findings.overlay_tables(run_study(study, layers="conv1,conv2"), [run_study(study)])
-    assert [table["depth"].round(2).tolist() for table in tables.values()] == [
+    tables = overlay(run_study(study, layers="conv1,conv2"), [run_study(study)])
+    assert [
+        table["depth"].round(2).tolist() for _, table in tables.groupby("study", sort=False)
+    ] == [
         [0.33, 0.67],
         [0.33, 0.67, 1],
     ]
@@ -140,12 +143,12 @@ def test_a_few_layers_keep_their_depths_and_do_not_hide_a_pin_of_them_all(study)
 def test_thresholds_layers_and_the_printed_preset_need_no_new_pass(study, monkeypatch):
     run_study(study)
     monkeypatch.setattr(Network, "responses", None)
-    assert StudyJob(study=study).is_done()
+    assert Selectivity(study=study).job.is_done()
     assert len(run_study(study, Thresholds(target=0.2, confound=0.1), layers="CONV3").table) == 1
     assert run_study(study, Thresholds(target=0.123)).complete
     printed = run_study(study, Thresholds.as_printed())
     assert not printed.table["selective"].any()
-    assert "pure noise" in findings.why_empty(printed)
+    assert "pure noise" in printed.remarks[0]
 
 
 def test_anything_that_matters_misses_the_cache(study):
@@ -159,22 +162,17 @@ def test_anything_that_matters_misses_the_cache(study):
         study.restyled(**change)
         for change in ({"seed": 1}, {"colour": "#fffffe"}, {"sizes": "0.2,1.0001"})
     ]
-    assert len({Entries(variant).source for variant in variants}) == len(variants)
+    assert len({variant.fingerprint() for variant in variants}) == len(variants)
     run_study(study)
-    assert not StudyJob(study=study.replace(permutations=100)).is_done()
+    assert not Selectivity(study=study.replace(permutations=100)).is_done()
 
 
 def test_results_arrive_in_the_order_that_a_reader_wants_them(study, monkeypatch):
-    order, put = [], Store.put
-    monkeypatch.setattr(
-        Store,
-        "put",
-        lambda self, key, arrays: (order.append(key.split("/")[1:3]), put(self, key, arrays)),
-    )
+    order, put = [], entries.Entry.put
+    monkeypatch.setattr(entries.Entry, "put", lambda *call: (order.append(call[0]), put(*call)))
     run_study(study)
-    shown = [entry for entry in order if entry[0] in ("summary", "null")]
-    assert [kind for kind, _ in shown[:3]] == ["summary"] * 3
-    assert shown[3] == ["null", "conv3"]
+    shown = [(type(entry).__name__, entry.layer) for entry in order if hasattr(entry, "stops")]
+    assert shown[:4] == [*(("Counts", f"conv{n}") for n in (3, 2, 1)), ("Null", "conv3")]
 
 
 def test_truncated_entries_are_recomputed(study, cache):
@@ -224,11 +222,10 @@ def test_a_request_that_cannot_fit_is_refused_naming_what_to_reduce():
 
 def test_constant_confounds_are_named_as_untested(study):
     results = run_study(study.on(SideBySide()))
-    assert (
-        "Held constant by design, and so not tested: size ratio and spacing ratio"
-        in findings.criterion(results)
+    assert "Held constant by design, and so not tested: size ratio and spacing ratio" in repr(
+        results
     )
-    assert dissociability(results.study, "conv3").ideal == pytest.approx(
+    assert dissociability(results, "conv3").ideal == pytest.approx(
         {"numerator": 0.56, "denominator": 0}, abs=0.005
     )
 
@@ -236,8 +233,8 @@ def test_constant_confounds_are_named_as_untested(study):
 def test_a_ratio_code_passes_the_ratio_test_and_fails_it_without_denominators():
     study = Study(stimuli=Lines(), network=nn.Sequential(InkRatio()), permutations=99)
     erased = study.restyled(denominator_erased=True)
-    assert ratio_test(study).p[0] == 0.01
-    assert ratio_test(erased).p[0] > 0.05
+    assert ratio_test(study).table.p[0] == 0.01
+    assert ratio_test(erased).table.p[0] > 0.05
 
 
 def test_the_ratio_test_needs_recurring_numerators(study):

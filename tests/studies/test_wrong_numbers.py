@@ -23,13 +23,14 @@ from numsense_core import (
     save_study,
     unit_responses,
 )
-from numsense_core.controls.ablation import Ablation
-from numsense_core.controls.behaviour import readout_finding
+from numsense_core.analyses.ablation import Ablation
+from numsense_core.analyses.ratio import ratio_finding
+from numsense_core.analyses.readout import finding as readout_finding
 from numsense_core.stats.inference import PermutationResult
 from numsense_core.stimuli.export import write_folder
-from numsense_core.studies import estimate, findings
-from numsense_core.studies.results import Results
+from numsense_core.studies import estimate
 from tests.planted import Oracle
+from tests.reading import so_far
 
 
 class Scaled(nn.Module):
@@ -61,23 +62,23 @@ def test_the_scale_of_a_network_s_responses_changes_nothing(factor):
     usual, scaled = (Study(network=Scaled(f), permutations=19) for f in (1, factor))
     pd.testing.assert_frame_equal(run_study(scaled).table, run_study(usual).table)
     assert run_study(usual).table["selective"][0] > 0
-    pd.testing.assert_frame_equal(readout(scaled), readout(usual), atol=1e-3)
+    pd.testing.assert_frame_equal(readout(scaled).table, readout(usual).table, atol=1e-3)
 
 
 def test_other_stimuli_never_share_the_study_s_layouts(study, numsense):
     red, fresh = study.restyled(colour="red"), study.restyled(colour="red", seed=1)
-    table = readout(study, red)
-    assert table.equals(readout(study, fresh))
+    table = readout(study, red).table
+    assert table.equals(readout(study, fresh).table)
     assert table.set_index("source")["transfer"]["pixels"] < 0.8
-    assert replication(study, red).equals(replication(study, fresh))
+    assert replication(study, red).table.equals(replication(study, fresh).table)
     printed = numsense.csv("control whole readout --network tiny --against 'whole --colour red'")
     pd.testing.assert_frame_equal(printed, table)
     assert "take seed 1" in numsense.stderr
 
 
 def test_ablation_picks_no_units_on_the_images_that_test_them(study):
-    assert Ablation(study=study, layer="conv2").picking.stimuli == WholeNumbers(seed=1)
-    assert Ablation(study=study.on(Lines()), layer="conv2").picking.stimuli == WholeNumbers()
+    assert Ablation(study=study, silence="conv2").picking.stimuli == WholeNumbers(seed=1)
+    assert Ablation(study=study.on(Lines()), silence="conv2").picking.stimuli == WholeNumbers()
 
 
 def test_a_readout_without_errors_has_a_bound_and_no_weber_fraction():
@@ -106,7 +107,7 @@ def test_a_readout_worse_than_the_mean_says_so():
 
 def test_a_failed_control_is_called_a_failure_with_its_own_odds():
     failed = PermutationResult(50, np.zeros(3000), 1000)
-    sentence = findings.ratio_finding("conv1", failed, erased=True)
+    sentence = ratio_finding("conv1", failed, erased=True)
     assert "the control has failed" in sentence
     assert "1 run in 3,001" in sentence
     assert "false alarm" not in sentence
@@ -122,15 +123,16 @@ def test_labels_without_a_valid_test_get_proportions_and_the_reason(study, tmp_p
     save_study(results, tmp_path / "a.numsense")
     settings = [*own.options().items(), ("permutations", "9")]
     swept = run_sweep(Sweep(networks="tiny", stimuli="own", settings=settings))
-    texts = [report(results), repr(Results(open_file(tmp_path / "a.numsense"))), printed]
+    texts = [report(results), repr(so_far(open_file(tmp_path / "a.numsense"))), printed]
     assert all("There is no p. 20 stimuli are too few" in t for t in [*texts, swept["error"][2]])
     assert "Clopper" not in texts[0]
     assert swept["proportion"].equals(results.table["proportion"])
 
 
 def test_the_estimate_of_an_ablation_follows_the_work_that_it_does():
-    """With conv1 silenced, each of the 21 conditions is nearly a whole pass."""
-    job = Ablation(study=Study(stimuli=Lines()), layer="conv1")
+    """With conv1 silenced, each of the 21 conditions is nearly a whole pass, and training the
+    readout takes one more."""
+    job = Ablation(study=Study(stimuli=Lines()), silence="conv1")
     estimate.note_pace(125 * job.study.model.architecture.multiplications, seconds=17)
-    assert estimate.seconds_for([job]) == pytest.approx(21 * 17, rel=0.05)
-    assert estimate.seconds_for([job.replace(layer="conv12")]) < 2 * 17 + estimate.START
+    assert estimate.seconds_for(job.steps()) == pytest.approx((21 + 1) * 17, rel=0.05)
+    assert estimate.seconds_for(job.replace(silence="conv12").steps()) < 4 * 17 + estimate.START

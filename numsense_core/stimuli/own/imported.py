@@ -89,25 +89,13 @@ class ImportedSet(StimulusSet):
         return digest(self.kept.pixels, self.rows.tolist(), self.side, labels, self.roles)
 
 
-def _in_second_half(features: pd.DataFrame) -> np.ndarray:
-    """Every other image, in the order of the target and then the confounds."""
-    ordered = features.sort_values(list(features), kind="stable")
-    second = pd.Series(np.arange(len(ordered)) % 2 == 1, ordered.index)
-    # With one image a cell and an even number of cells, that gives each half its own levels of a
-    # confound. The halves then change places at every other level of the target.
-    levels = (second.groupby(ordered[name]).agg(["mean", "size"]) for name in features.columns[1:])
-    if any((level["mean"].isin([0, 1]) & (level["size"] >= 4)).any() for level in levels):
-        second ^= ordered.iloc[:, 0].rank(method="dense") % 2 == 0
-    return second.sort_index().to_numpy()
-
-
 @lru_cache(maxsize=16)
 def _draw(design: Imported, kept: KeptSet, side: int) -> ImportedSet:
-    table, features = kept.table, [design.target, *design.confounds]
+    table = kept.table
     if problems := feature_problems(table, kept.pixels, design.target, design.confounds):
         cure = "Choose other columns, or import the set again without these files."
         raise InputError("\n".join([*problem_lines(problems, 5), cure]))
     rows = np.arange(len(table))
     if design.half:
-        rows = np.flatnonzero(_in_second_half(table[features]) == (design.half == "second"))
+        rows = np.flatnonzero(design.roles.in_second_half(table) == (design.half == "second"))
     return ImportedSet(table.iloc[rows].reset_index(drop=True), design.roles, kept, rows, side)

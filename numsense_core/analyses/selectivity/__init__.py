@@ -1,0 +1,1 @@
+"""The study itself: which units are selective, and whether they are more than chance gives."""

@@ -1,0 +1,123 @@
+"""Running a study: responses, then every layer's proportion, then the nulls."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from numsense_core.analyses.analysis import Selecting
+from numsense_core.analyses.ratio import RatioTest
+from numsense_core.analyses.selectivity.result import StudyResult
+from numsense_core.analyses.selectivity.summary import Summary
+from numsense_core.analyses.steps import Selection
+from numsense_core.errors import InputError, MissingResult
+from numsense_core.recording.source import Source
+from numsense_core.recording.steps import Step
+from numsense_core.results.result import Result
+from numsense_core.runtime.progress import Progress, silent
+from numsense_core.stats.criteria.criterion import Criterion
+from numsense_core.stats.criteria.thresholds import Thresholds
+from numsense_core.studies.saved import OUTDATED
+from numsense_core.studies.work import Work
+
+
+class Selectivity(Selecting[StudyResult]):
+    name = "study"
+    summary = "Are more units selective than chance gives?"
+    view = "Study"
+    page = "number_sense"
+    shuffles = True
+
+    @property
+    def title(self) -> str:
+        return self.study.label
+
+    @property
+    def command(self) -> str:
+        return self.study.command("study", **self.settings())
+
+    @property
+    def job(self) -> Work:
+        """One job serves every stop of the sliders, and the printed thresholds."""
+        if not isinstance(self.criterion, Thresholds):
+            return self
+        return EveryPreset(study=self.study)
+
+    def selections(self, criterion: Criterion | None = None) -> list[Selection]:
+        """For each layer, the deepest first."""
+        return [Selection(self.study, n, criterion or self.criterion) for n in self.layers[::-1]]
+
+    @property
+    def testable(self) -> bool:
+        """Whether the labels allow a p, at some threshold."""
+        return self.study.outdated or not self.study.labelling.regression.refusal
+
+    @property
+    def ratio_test(self) -> RatioTest | None:
+        """A finding about fractions rests on it, so it does not wait for a job of its own."""
+        test = RatioTest(study=self.study.only(self.layers[-1]))
+        return None if test.criterion.unsuitable(self.study.labelling) else test
+
+    def steps(self) -> Sequence[Step]:
+        steps: list[Step] = []
+        selections = self.selections()
+        for each in selections:
+            summary = Summary(self.study, each.layer)
+            steps += dict.fromkeys([*summary.needs(), each.statistics, summary, each.counts])
+        nulls = [each.null for each in selections if self.testable]
+        ratios = self.ratio_test.steps() if self.ratio_test and not self.study.from_file else []
+        return [*steps, *nulls[:1], *ratios, *nulls[1:]]
+
+    def printed_steps(self) -> list[Step]:
+        """What the paper's own thresholds and shuffle add."""
+        if not (isinstance(self.criterion, Thresholds) and self.testable):
+            return []
+        selections = self.selections(Thresholds.as_printed())
+        return [step for each in selections for step in (each.counts, each.null)]
+
+    def steps_to_run(self) -> Sequence[Step]:
+        if self.study.outdated:
+            raise InputError(f"Nothing can be added to this saved study. {OUTDATED}")
+        regression = self.study.labelling.regression
+        # Almost no unit passes the printed confound threshold, so that null is nearly free.
+        is_free = bool(regression.confounds) and regression.balanced
+        return [*self.steps(), *self.printed_steps() * is_free]
+
+    def so_far(self) -> StudyResult:
+        """Whatever part is done. It computes nothing, and so suits a page."""
+        return StudyResult(self, Step.load)
+
+    def result(self) -> StudyResult:
+        if not (result := StudyResult(self, Step.get)).complete:
+            raise MissingResult("A result has left the cache. Run it again.")
+        return result.settled()
+
+
+class EveryPreset(Selectivity):
+    """The study at the default thresholds and at the printed ones, whatever that costs."""
+
+    def steps(self) -> Sequence[Step]:
+        return [*super().steps(), *self.printed_steps()]
+
+
+def run_study(
+    study: Source | None = None,
+    thresholds: Criterion | None = None,
+    *,
+    progress: Progress = silent,
+    **settings: Any,
+) -> StudyResult:
+    """Find each layer's selective units, and test whether they are more than chance gives.
+
+    Give a ``Study``, its settings by name, or ``Responses``. ``thresholds`` may be any criterion.
+    """
+    analysis = Selectivity(criterion=thresholds or Thresholds())
+    analysis = analysis if study is None else analysis.replace(study=study)
+    return analysis.replace(study=analysis.study.replace(**settings)).compute(progress)
+
+
+def save_study(results: Result, destination: str | Path | BinaryIO) -> None:
+    """Write the study for ``open_file``, as ``results.save`` does.
+
+    Whatever has left the cache since the study ran is computed again.
+    """
+    results.save(destination)

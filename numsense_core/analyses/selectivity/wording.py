@@ -1,0 +1,94 @@
+"""A study's result in words."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from numsense_core.analyses.selectivity.published import SOURCE, readable_published
+from numsense_core.analyses.tables import readable
+from numsense_core.stats.criteria.thresholds import Thresholds
+from numsense_core.text import ALPHA, as_lines, p_value, percent, words
+
+if TYPE_CHECKING:
+    from numsense_core.analyses.selectivity.result import StudyResult
+
+
+def finding(result: "StudyResult") -> str:
+    """About the deepest layer that has been measured."""
+    row, target = result.table.iloc[-1], words(result.study.roles.target)
+    sentence = (
+        f"In {row.layer}, {percent(row.proportion)} of units ({row.selective:,}) are selective "
+        f"for {target}"
+    )
+    if not row.selective:
+        sentence = f"No unit in {row.layer} is selective for {target} at these thresholds"
+    elif row.layer in result.tests:
+        verdict = "more than" if row.p <= ALPHA else "not reliably more than"
+        sentence += (
+            f", {verdict} the {percent(row.null_median)} that shuffled labels give "
+            f"(p = {p_value(row.p)})"
+        )
+    elif not result.refusal:
+        sentence += "; the comparison with chance is on its way"
+    return f"{sentence}. {result.caveat}".rstrip()
+
+
+def fraction_caveat(result: "StudyResult") -> str:
+    if not (result.study.roles.is_fraction and isinstance(result.criterion, Thresholds)):
+        return ""
+    return (
+        "This is the paper's test. Units that merely count the numerator pass it too, so it does "
+        "not show a code for fractions."
+    )
+
+
+def why_empty(result: "StudyResult") -> str:
+    """Why no unit is selective, if none is."""
+    is_empty = not result.table["selective"].any()
+    return result.criterion.why_empty(result.study.labelling) if is_empty else ""
+
+
+def remarks(result: "StudyResult") -> list[str]:
+    ratios = result.ratios.finding if result.ratios else ""
+    return list(filter(None, [why_empty(result), fraction_caveat(result), ratios]))
+
+
+def method(result: "StudyResult") -> str:
+    """How sensitivity was measured, and what was shuffled."""
+    if result.study.outdated:
+        return f"This study was saved with another analysis than today's. {result.caveat}"
+    return f"{result.criterion.method(result.study.labelling)} {result.caveat}".rstrip()
+
+
+def methods(result: "StudyResult") -> str:
+    study = result.study
+    text = (
+        f"{study.description} {method(result)} {result.criterion.definition(study.labelling)} "
+        "Proportions are of all of a layer's units, and units that never varied counted as not "
+        "selective."
+    )
+    if not result.refusal:
+        text += (
+            f" p is (1 + draws at least as large) / (1 + {study.permutations:,} draws), with a 99% "
+            "Clopper–Pearson interval, and was adjusted across layers by Westfall and Young's "
+            "min-p."
+        )
+    test = result.analysis.ratio_test
+    return f"{text} {test.method}" if test and result.ratios else text
+
+
+def tables(result: "StudyResult") -> dict[str, pd.DataFrame]:
+    return {
+        "Measured here": readable(result.table),
+        **(result.ratios.tables() if result.ratios else {}),
+        f"Published by {SOURCE}": readable_published(result.study),
+    }
+
+
+def for_terminal(result: "StudyResult") -> str:
+    lines = [result.title, result.criterion.definition(result.study.labelling)]
+    if result.layers:
+        lines += ["", as_lines(readable(result.table)), "", result.finding, *result.remarks]
+    if paper := as_lines(readable_published(result.study)):
+        lines += ["", f"Published by {SOURCE}, at their thresholds:", paper]
+    return "\n".join(lines)

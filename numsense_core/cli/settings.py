@@ -1,0 +1,122 @@
+"""The options that are generated from specs, and the studies and analyses that they describe."""
+
+import difflib
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+from pydantic.fields import FieldInfo
+
+from numsense_core.analyses.analysis import Analysis, OtherStimuli
+from numsense_core.analyses.registry import ANALYSES, refuse_idle, takers_of
+from numsense_core.analyses.selectivity.analysis import Selectivity
+from numsense_core.cli.common import note, reporting
+from numsense_core.errors import InputError
+from numsense_core.options import Fields, read_options
+from numsense_core.spec import Spec, as_text, flag, mark_of
+from numsense_core.stimuli.catalogue import DESIGNS, Imported, design_fields, split_design
+from numsense_core.studies.study import BEFORE_RELU, Study
+from numsense_core.text import listing
+
+Settings = dict[str, str]
+
+
+class Importing(Spec):
+    """How a folder of images is read."""
+
+    labels: Annotated[str, Field(description="A table of labels, if not the folder's own")] = ""
+    skip_problems: Annotated[bool, Field(description="Leave out faulty files, naming each")] = False
+
+
+def offered(parts: Collection[str]) -> dict[str, Fields]:
+    """A command's options under their headings.
+
+    ``parts`` names settings of a study, and may add ``folders``, and ``criterion`` for the options
+    of the study's own analysis or ``analyses`` for those of all.
+    """
+    before = FieldInfo(annotation=bool, description="Read responses before the ReLU")
+    of_study = Study.setting_fields() | {BEFORE_RELU: before}
+    analyses = ANALYSES.values() if "analyses" in parts else [Selectivity] * ("criterion" in parts)
+    return {
+        "Study": {name: field for name, field in of_study.items() if name in parts},
+        "Analysis": {n: field for kind in analyses for n, field in kind.setting_fields().items()},
+        "Stimuli (`numsense settings STIMULI` lists those of one set)": design_fields(),
+        "A folder of images": Importing.setting_fields() if "folders" in parts else {},
+    }
+
+
+def help_sections(parts: Collection[str], own: list[str]) -> Iterator[tuple[str, list[tuple]]]:
+    """Each heading of the help for those options, with its rows."""
+    if "analyses" in parts:
+        yield "Analyses", [(name, kind.summary) for name, kind in ANALYSES.items()]
+    for heading, fields in offered(parts).items():
+        if rows := [_help(name, field) for name, field in fields.items() if flag(name) not in own]:
+            yield heading, rows
+
+
+def _help(name: str, field: FieldInfo) -> tuple[str, str]:
+    text, is_switch = f"{field.description or field.title}.", field.annotation is bool
+    if len(takers := takers_of(name)) < 4 and takers and name != "permutations":
+        text += f" For {listing(takers)}."
+    # A design's defaults differ from the next one's.
+    if name not in design_fields() and not field.is_required() and field.default:
+        text += f"  [default: {as_text(field.default)}]"
+    return flag(name) + " VALUE" * (not is_switch), text
+
+
+def take_settings(words: list[str], fields: Fields, own: list[str]) -> tuple[Settings, list[str]]:
+    """The settings among the words, and the words for the command's ``own`` options."""
+    settings, rest = read_options(words, {n: f for n, f in fields.items() if flag(n) not in own})
+    for option in (word.partition("=")[0] for word in rest if word.startswith("--")):
+        if option not in own:
+            known = [*own, *map(flag, fields)]
+            near = [each for each in known if option[2:] in each]
+            near += difflib.get_close_matches(option, known, 1)
+            cure = f"Did you mean {near[0]}?" if near else "Add --help to see the options."
+            raise InputError(f"There is no option {option} here. {cure}")
+    return settings, rest
+
+
+def read_study(stimuli: str, settings: Mapping[str, str], *, to_run: bool = True) -> Study:
+    """From a set's name, or from a folder, which is imported unless its study is refused."""
+    settings = dict(settings)
+    is_folder = Path(stimuli).exists() or "/" in stimuli
+    if stimuli.lower() in (*DESIGNS, Imported.name) or not is_folder:
+        return Study.from_settings(stimuli, settings)
+
+    from numsense_core.stimuli.own.importing import import_stimuli
+
+    def study_of(design: Imported) -> Study:
+        study = Study.from_settings(design.name, settings | design.options())
+        if to_run:
+            study.check()
+        return study
+
+    how = Importing(**{name: settings.pop(name) for name in Importing.values_in(settings)})
+    with reporting() as progress:
+        design = import_stimuli(
+            stimuli,
+            settings.pop("target", None),
+            settings.pop("confounds", ()),
+            labels=how.labels or None,
+            leave_out=(lambda problem: note(f"Left out: {problem}")) if how.skip_problems else None,
+            warn=note,
+            check=study_of,
+            progress=progress,
+        )
+    return study_of(design)
+
+
+def read_analysis(kind: type[Analysis[Any]], stimuli: str, settings: Settings) -> Analysis[Any]:
+    refuse_idle(kind, settings)
+    fields = kind.setting_fields()
+    own: dict[str, Any] = {name: text for name, text in settings.items() if name in fields}
+    study = read_study(stimuli, {n: text for n, text in settings.items() if n not in fields})
+    for name in (name for name in own if mark_of(fields[name], OtherStimuli) and own[name].strip()):
+        other = read_study(*split_design(own[name], Importing.setting_fields()), to_run=False)
+        own[name] = study.on(other.stimuli)
+        has_page_list = not mark_of(fields[name], OtherStimuli).design  # type: ignore[union-attr]
+        if has_page_list and (apart := own[name].apart_from(study)) != own[name]:
+            note(f"The other stimuli take seed {apart.seed}, so that they share no layout.")
+    return kind.from_settings(study, own)

@@ -1,0 +1,1 @@
+"""What every analysis returns, and its report and file."""

@@ -1,0 +1,1 @@
+"""The rules by which units are selected. ``catalogue`` lists them."""

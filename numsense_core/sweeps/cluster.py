@@ -1,0 +1,66 @@
+"""Filling the cache with a sweep's cells from a Dask cluster. Only this process writes to it."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from numsense_core.analyses.analysis import Analysis
+from numsense_core.analyses.registry import analysis_type
+from numsense_core.errors import InputError
+from numsense_core.runtime.folders import borrowing_cache
+from numsense_core.runtime.progress import Progress
+from numsense_core.runtime.store import Arrays
+from numsense_core.sweeps.plan import Cell, Sweep
+
+
+def run_on_cluster(
+    sweep: Sweep, scheduler: str, progress: Progress
+) -> Iterator[tuple[Cell, Exception]]:
+    """Yields the cells that failed."""
+    try:
+        from distributed import Client, as_completed
+
+        client = Client(scheduler, timeout=15, set_as_default=False)
+    except ImportError:
+        raise InputError(
+            'A cluster needs Dask: pip install ".[cluster]" in the checkout.'
+        ) from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {scheduler}. Check the address.") from error
+
+    with client:
+        pending = {}
+        for cell in sweep.cells:
+            try:
+                (analysis := sweep.analysis_of(cell)).check()
+                analysis.fetch(progress)
+                if not analysis.is_done():
+                    order = analysis.name, analysis.model_dump(mode="json")
+                    pending[client.submit(compute_cell, *order, pure=False)] = cell, analysis
+            except Exception as error:
+                yield cell, error
+        total = len(pending)
+        for number, future in enumerate(as_completed(list(pending), loop=client.loop)):
+            cell, analysis = pending.pop(future)
+            try:
+                _store(analysis, future.result())
+            except Exception as error:
+                yield cell, error
+            future.release()
+            progress("Running on the cluster", (number + 1) / total)
+
+
+def compute_cell(name: str, settings: dict[str, Any]) -> dict[str | None, Arrays]:
+    """On a worker: run the analysis in a cache of its own, and hand its steps' arrays back."""
+    with tempfile.TemporaryDirectory() as folder, borrowing_cache(Path(folder)):
+        (analysis := analysis_type(name)(**settings)).run()
+        return {step.fingerprint(): step.load() for step in analysis.steps()}
+
+
+def _store(analysis: Analysis[Any], computed: dict[str | None, Arrays]) -> None:
+    steps = {step.fingerprint(): step for step in analysis.steps()}
+    if steps.keys() != computed.keys():
+        raise InputError("A worker has other weights or libraries. Install the same everywhere.")
+    for fingerprint, step in steps.items():
+        step.put(computed[fingerprint])

@@ -1,0 +1,75 @@
+"""Each registered analysis gives the same numbers in Python, on its page and by its command."""
+
+import io
+
+import pandas as pd
+import pytest
+
+import numsense_core as ns
+from numsense_core.analyses.registry import ANALYSES
+from numsense_core.dashboard import display
+from numsense_core.text import as_csv
+from tests.interfaces.reading import text_of
+
+WHOLE = ns.Study(permutations=99)
+LINES, LOOSE = WHOLE.on(ns.Lines()), ns.Thresholds(confound=0.1)
+#: The call in Python, and the settings of the page.
+CASES = {
+    "study": (lambda: ns.run_study(WHOLE, LOOSE), {"view": "Table", "confound_threshold": "0.1"}),
+    "ratio": (
+        lambda: ns.ratio_test(LINES, "conv2,conv3", ns.RatioThresholds(partial=0.1)),
+        {
+            "formats": "lines",
+            "view": "Ratio test",
+            "ratio_layers": "conv2,conv3",
+            "ratio_partial": "0.1",
+        },
+    ),
+    "population": (
+        lambda: ns.population(WHOLE.on(ns.Nasr(repeats=3)), "conv2", ns.Anova(alpha=0.05)),
+        {"stimuli": "nasr", "repeats": "3", "layer": "conv2", "anova_alpha": "0.05"},
+    ),
+    "networks": (lambda: ns.compare_networks(WHOLE, (), LOOSE), {"confound_threshold": "0.1"}),
+    "replication": (
+        lambda: ns.replication(WHOLE, WHOLE.restyled(colour="red"), LOOSE),
+        {"check": "Replication", "against": "red", "confound_threshold": "0.1"},
+    ),
+    "stability": (lambda: ns.stability(WHOLE, 2), {"check": "Stability", "seeds": "2"}),
+    "readout": (
+        lambda: ns.readout(LINES, LINES.on(ns.Circles())),
+        {"stimuli": "lines", "against": "circles"},
+    ),
+    "comparison": (
+        lambda: ns.comparison(WHOLE, "conv2"),
+        {"behaviour": "Comparison task", "layer": "conv2"},
+    ),
+    "ablation": (
+        lambda: ns.ablation(LINES, "conv2", thresholds=LOOSE),
+        {"behaviour": "Ablation", "stimuli": "lines", "confound_threshold": "0.1"},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ANALYSES)
+def test_python_the_page_and_the_command_agree(name, visit, numsense, monkeypatch, tmp_path):
+    call, settings = CASES[name]
+    downloads, show = [], display.table
+
+    def table(shown, name, data=None):
+        downloads.append(shown if data is None else data)
+        show(shown, name, data)
+
+    monkeypatch.setattr(display, "table", table)
+    app = visit(ANALYSES[name].page, **settings)
+    on_page = pd.read_csv(io.StringIO(as_csv(downloads[-2 if name == "study" else -1])))
+
+    # Each has a cache of its own, so that none can just read another's numbers.
+    monkeypatch.setenv("NUMSENSE_CACHE", str(tmp_path / "shell"))
+    printed = numsense.csv(app.code[0].value)
+    monkeypatch.setenv("NUMSENSE_CACHE", str(tmp_path / "python"))
+    result = call()
+    assert len(result.table.select_dtypes("number").dropna(how="all"))
+    for other in (on_page, printed):
+        pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(as_csv(result.table))), other)
+    assert result.finding in text_of(app)
+    assert result.finding in numsense(result.command)
