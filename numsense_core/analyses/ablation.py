@@ -130,7 +130,7 @@ class Ablation(Selecting[AblationResult]):
     against: Annotated[
         AnyStudy | None,
         OtherStimuli(design=WholeNumbers.name),
-        Field(description="The stimuli that pick the units. By default, whole numbers"),
+        Field(description=OtherStimuli.HELP),
     ] = None
     draws: Annotated[int, Rare(), Field(ge=1, le=999, description="Draws of random units")] = 19
 

@@ -34,6 +34,11 @@ class OtherStimuli:
     the visitor has set it on other pages.
     """
 
+    HELP: ClassVar[str] = (
+        "Other stimuli, such as 'whole --shape triangle': to replicate on, to transfer to, or to "
+        "pick the units for an ablation"
+    )
+
     nothing: str = ""
     design: str = ""
 

@@ -58,7 +58,7 @@ class Readout(Analysis[ReadoutResult]):
     against: Annotated[
         AnySource | None,
         OtherStimuli(nothing="Nothing else"),
-        Field(title="Transfer it to", description="Such as 'whole --shape triangle'"),
+        Field(title="Transfer it to", description=OtherStimuli.HELP),
     ] = None
 
     @property

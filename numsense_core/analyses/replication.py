@@ -40,7 +40,7 @@ class Replication(Selecting[ReplicationResult]):
     against: Annotated[
         AnySource | None,
         OtherStimuli(nothing="Fresh images of the same kind"),
-        Field(title="Test the same units on", description="Such as 'whole --shape triangle'"),
+        Field(title="Test the same units on", description=OtherStimuli.HELP),
     ] = None
 
     @property

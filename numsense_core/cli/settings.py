@@ -17,7 +17,6 @@ from numsense_core.options import Fields, read_options
 from numsense_core.spec import Spec, as_text, flag, mark_of
 from numsense_core.stimuli.catalogue import DESIGNS, Imported, design_fields, split_design
 from numsense_core.studies.study import BEFORE_RELU, Study
-from numsense_core.text import listing
 
 Settings = dict[str, str]
 
@@ -57,8 +56,8 @@ def help_sections(parts: Collection[str], own: list[str]) -> Iterator[tuple[str,
 
 def _help(name: str, field: FieldInfo) -> tuple[str, str]:
     text, is_switch = f"{field.description or field.title}.", field.annotation is bool
-    if len(takers := takers_of(name)) < 4 and takers and name != "permutations":
-        text += f" For {listing(takers)}."
+    if len(takers := takers_of(name)) == 1:
+        text += f" For {takers[0]}."
     # A design's defaults differ from the next one's.
     if name not in design_fields() and not field.is_required() and field.default:
         text += f"  [default: {as_text(field.default)}]"

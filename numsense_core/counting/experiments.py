@@ -41,7 +41,11 @@ SERIES: dict[Task, tuple[int, ...]] = {"count": (1, 2, 3, 4), "edges": (5,), "co
 def experiment_trial(
     numbers: tuple[int, ...], *, test_images: int | None = None, **settings: Any
 ) -> Trial:
-    """Experiments of one series. ``test_images`` is per class; ``settings`` make a ``Recipe``."""
+    """The counting experiments with these numbers: any of 1 to 4, or 5, or 6.
+
+    Its ``run`` trains the classifier if need be, and tests it on ``test_images`` of each class.
+    ``settings`` are ``network``, ``styles``, ``images``, ``epochs`` and ``seed``.
+    """
     if not numbers or set(numbers) - set(EXPERIMENTS):
         raise InputError(f"The experiments are numbered 1 to {len(EXPERIMENTS)}.")
     task = EXPERIMENTS[numbers[0]].task

@@ -93,7 +93,7 @@ def confusion(images: ImageSet, answers: np.ndarray) -> pd.DataFrame:
 
 
 def confusions(trial: Trial) -> pd.DataFrame:
-    """Every test's ``confusion``, under the column ``test_set``."""
+    """For each ``test_set``, how often each count was seen as each other, or each pair ordered."""
     tables = {
         test.name: confusion(test.images(trial.recipe), trial.required_answers(test)["network"])
         for test in trial.tests

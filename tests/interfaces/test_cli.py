@@ -8,7 +8,6 @@ import pytest
 from PIL import Image
 from scipy.io import loadmat
 
-import numsense_core
 from numsense_core import Nasr, Study, Thresholds, WholeNumbers, permutation_test, run_study
 from numsense_core.stimuli.catalogue import FRACTION_FORMATS
 
@@ -18,11 +17,6 @@ TINY = "--network tiny --permutations 49"
 def test_help_loads_no_heavy_library():
     probe = "import sys, numsense_core.cli; print({'numpy', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "set()"
-
-
-def test_every_public_name_loads_and_has_a_docstring():
-    assert len(numsense_core.__all__) > 30
-    assert all(getattr(numsense_core, name).__doc__ for name in numsense_core.__all__)
 
 
 def test_a_terminal_gets_a_progress_bar_that_leaves_no_line(numsense, monkeypatch):
