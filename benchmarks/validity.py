@@ -46,7 +46,7 @@ def row(*cells):
 
 def paper():
     """100,352 units of noise in the paper's design, with our shuffle and with the paper's."""
-    regression = Study().regression
+    regression = Study().labelling.regression
     for name, free_shuffle in (("Within cells", False), ("Free shuffle", True)):
         grid, rng, p = Grid((0.1,), (0.05,), free_shuffle), np.random.default_rng(0), []
         for seed in range(RUNS):
