@@ -1,5 +1,7 @@
 """The ``numsense`` command. Commands import what they need when they run, so help is instant."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -34,6 +36,9 @@ app.command()(housekeeping.cache)
 
 
 def main() -> None:
+    # Searching the libraries' own objects for garbage takes a fifth of a cached command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app(prog_name="numsense")
