@@ -38,9 +38,7 @@ wanted += [(study, state.thresholds()) for study in reference] + study_views.pin
 found = study_views.follow_studies(wanted)
 shown: dict[str, StudyResult] = {}
 narrow = len(formats) > 1
-for column, name, current in zip(
-    st.columns(len(formats), gap="medium"), formats, found, strict=False
-):
+for column, name, current in zip(display.grid(len(formats)), formats, found, strict=False):
     pictures, words = (column, column) if narrow else column.columns(2, vertical_alignment="center")
     with pictures:
         st.markdown(f"**{plain(current.study.label)}**")
@@ -56,7 +54,7 @@ if shown:
     layer = sidebar.layer_control(fewest.study) if view in VIEWS[3:5] else ""
     top = max(results.table["proportion"].max() for results in shown.values())
     ratio_settings = fraction_views.ratio_settings(fewest) if view == "Ratio test" else None
-    for column, name in zip(st.columns(len(formats), gap="medium"), formats, strict=True):
+    for column, name in zip(display.grid(len(formats)), formats, strict=True):
         if (results := shown.get(name)) is None:
             continue
         with column:

@@ -162,7 +162,7 @@ def null_histogram(
     """What chance gives, and what was observed."""
     counts, edges = np.histogram(null, bins=30 if len(null) > 100 else 10)
     bars = pd.DataFrame({"low": edges[:-1], "high": edges[1:], "draws": counts})
-    x = alt.X("low:Q", title=title, scale=alt.Scale(zero=False, padding=20))
+    x = alt.X("low:Q", title=title, scale=alt.Scale(zero=False, nice=False, padding=20))
     mark = alt.Chart(pd.DataFrame({"low": [observed]})).encode(x)
     return alt.layer(
         alt.Chart(bars)

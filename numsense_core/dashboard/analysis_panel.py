@@ -53,11 +53,8 @@ def show(result: Result, name: str) -> None:
 
 def figures(shown: Sequence[Figure], name: str = "", across: int = 2) -> None:
     """In rows, each with its caption and downloads."""
-    across = min(across, len(shown))
-    for number, figure in enumerate(shown):
-        if number % across == 0:
-            columns = st.columns(across)
-        with columns[number % across]:
+    for place, figure in zip(display.grid(len(shown), across), shown, strict=True):
+        with place:
             display.chart(figure.chart, figure.name + name, figure.data, caption=figure.caption)
 
 

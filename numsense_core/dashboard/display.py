@@ -94,6 +94,12 @@ def _files(name: str, kinds: Mapping[str, Callable[[], str | bytes]]) -> None:
             download(f":gray[:small[↓ {kind.upper()}]]", f"{name}.{kind}", content, icon=None)
 
 
+def grid(count: int, across: int = 2) -> list[Any]:
+    """Places in rows of equal columns."""
+    rows = (st.columns(min(across, count), gap="medium") for _ in range(0, count, across))
+    return [place for row in rows for place in row][:count]
+
+
 def picture(image: np.ndarray, text: str | None = None, width: Any = "stretch") -> None:
     # Enlarging by whole pixels keeps a small image crisp.
     zoom = max(1, 256 // max(image.shape))

@@ -114,3 +114,13 @@ def test_a_double_press_answers_one_trial_of_the_game(page, double):
         settle(page)
         last = button(page, "Play again") if double == "click" else page.get_by_text("5 of 20")
         expect(last).to_be_visible()
+
+
+def test_on_a_phone_the_tour_s_next_step_opens_at_its_top_and_keeps_the_focus(page):
+    page.set_viewport_size({"width": 390, "height": 500})
+    with serving() as (address, _), holding_jobs():
+        page.goto(f"{address}/tour?step=2")
+        expect(finding(page)).to_contain_text("times the ink")
+        button(page, "Next: R²").press("Enter")
+        expect(button(page, "Next: Number neurons")).to_be_focused()
+        expect(page.locator("h1")).to_be_in_viewport()
