@@ -11,7 +11,7 @@ from numsense_core import Study, run_study
 from numsense_core.networks.unit import Unit
 from numsense_core.neurons.browsing import ranked
 from numsense_core.stimuli.catalogue import DESIGNS
-from tests.browser.driving import chromium, serving, settle, slider
+from tests.browser.driving import FINDING, chromium, serving, settle, slider
 
 #: In the page: from the key's release until everything that the selectors name has changed and
 #: the frame that shows it has been painted.
@@ -26,12 +26,13 @@ STOPWATCH = """selectors => {
         check();
     }, {once: true, capture: true}));
 }"""
-FINDING, LINE = "h5", ".mark-line.role-mark"
-DRAWN = '[data-test-script-state="notRunning"] h5'
+LINE = ".mark-line.role-mark"
+THIRD_RUNG = ".st-key-rung-3"
+DRAWN = '[data-test-script-state="notRunning"] :is(h4, h5)'
 PAGES = [
-    *(f"tour?step={step}" for step in range(1, 7)),
+    *(f"tour?step={step}" for step in range(1, 8)),
     *(f"stimuli?stimuli={name}&seed=7" for name in DESIGNS),
-    *("population", "controls", "controls?check=Replication"),
+    *("cues", "cues?test=Cue+conflict", "population", "controls", "controls?check=Replication"),
     *("behaviour", "behaviour?behaviour=Comparison+task"),
     *("counting", "counting?task=edges", "counting?task=compare"),
 ]
@@ -90,7 +91,7 @@ def main() -> None:
             loads = [opening(page, f"{address}/number_sense", LINE) for _ in range(5)]
             report("Cached study, loading the whole page anew", statistics.median(loads), "s")
             report("Cached study, from another page", reopening(page), "s", most=1)
-            wait = moving(page, "R² for numerosity", FINDING, LINE)
+            wait = moving(page, "R² for numerosity", FINDING, THIRD_RUNG, LINE)
             report("Threshold change: whole numbers", wait, "s", most=0.3)
             opening(page, f"{address}/fraction_sense", LINE)
             report("Threshold change: fractions", moving(page, "R² for value", LINE), "s", most=0.3)

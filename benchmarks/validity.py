@@ -1,6 +1,6 @@
 """False positives and power, as rows of a Markdown table.
 
-    python -m benchmarks.validity [paper | simulated [ROW ...] | network [FOLDER]]
+    python -m benchmarks.validity [paper | simulated [ROW ...] | network [FOLDER] | impostors]
 
 The network sees dot arrays of many sizes and spacings, or the images in a folder.
 """
@@ -11,6 +11,7 @@ import numpy as np
 from scipy.stats import binom
 
 from benchmarks.common import empty_cache
+from benchmarks.impostors import impostors
 from benchmarks.simulation import PLANTED, TARGETS, UNITS, Case, p_value
 from numsense_core import Study, WholeNumbers, import_stimuli
 from numsense_core.stats.grid import Grid
@@ -94,7 +95,7 @@ def network(folder=None):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (paper, simulated, network)}
+    parts = {part.__name__: part for part in (paper, simulated, network, impostors)}
     with empty_cache():
         for name in sys.argv[1:2] or parts:
             parts[name](*sys.argv[2:])

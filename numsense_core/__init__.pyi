@@ -2,6 +2,12 @@ from .analyses.ablation import AblationResult as AblationResult
 from .analyses.ablation import ablation as ablation
 from .analyses.comparison import ComparisonResult as ComparisonResult
 from .analyses.comparison import comparison as comparison
+from .analyses.conflict import ConflictResult as ConflictResult
+from .analyses.conflict import conflict as conflict
+from .analyses.kinds import KindsResult as KindsResult
+from .analyses.kinds import unit_kinds as unit_kinds
+from .analyses.ladder import LadderResult as LadderResult
+from .analyses.ladder import ladder as ladder
 from .analyses.other_networks import NetworksResult as NetworksResult
 from .analyses.other_networks import compare_networks as compare_networks
 from .analyses.population import PopulationResult as PopulationResult
@@ -12,6 +18,8 @@ from .analyses.readout import ReadoutResult as ReadoutResult
 from .analyses.readout import readout as readout
 from .analyses.replication import ReplicationResult as ReplicationResult
 from .analyses.replication import replication as replication
+from .analyses.scaling import ScalingResult as ScalingResult
+from .analyses.scaling import scaling as scaling
 from .analyses.selectivity.analysis import run_study as run_study
 from .analyses.selectivity.analysis import save_study as save_study
 from .analyses.selectivity.result import StudyResult as StudyResult

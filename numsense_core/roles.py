@@ -1,6 +1,6 @@
 """What the columns of a table of labels mean to an analysis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -45,6 +45,11 @@ class Roles:
     def congruent_cue(self) -> str:
         """The simple cue that usually grows with the target, and so may stand in for it."""
         return "numerator" if self.is_fraction else "total_area"
+
+    def with_confounds(self, names: tuple[str, ...]) -> "Roles":
+        """With these further confounds, which the shuffles then respect too."""
+        new = tuple(name for name in names if name not in self.features)
+        return replace(self, confounds=self.confounds + new, cells=self.cells + new)
 
     def in_second_half(self, labels: pd.DataFrame) -> np.ndarray:
         """Every other stimulus, in the order of the target and then the confounds."""

@@ -1,5 +1,6 @@
 """What a class will ask for, so that it can be computed beforehand."""
 
+from numsense_core.analyses.ladder import Ladder
 from numsense_core.analyses.registry import ANALYSES, on_page
 from numsense_core.analyses.replication import Replication
 from numsense_core.analyses.selectivity.analysis import Selectivity
@@ -15,10 +16,11 @@ RESTYLINGS = ({"shape": "triangle"}, {"shape": "square"}, {"colour": "red"}, {"o
 
 def warm_jobs(network: str = "vgg16", *, extras: bool = True) -> list[Job]:
     """The tour and the pages as they first open; then, as extras, other looks and formats."""
-    whole = Study(network=network)
+    whole, blur = Study(network=network), Study(network="blur")
     dots, *other_formats = (whole.on(DESIGNS[name]()) for name in FRACTION_FORMATS)
     erased = dots.restyled(denominator_erased=True).only(whole.chosen_layers[-1].name)
-    jobs: list[Job] = [Selectivity(study=study).job for study in (whole, dots, erased)]
+    jobs: list[Job] = [Selectivity(study=study).job for study in (whole, dots, erased, blur)]
+    jobs += [Ladder(study=study).job for study in (blur, whole, dots)]
     jobs.append(Replication(study=whole).job)  # The fresh images on which single units are checked.
     for page in dict.fromkeys(analysis.page for analysis in ANALYSES.values()):
         first = on_page(page)[0]

@@ -2,7 +2,14 @@ import streamlit as st
 
 from numsense_core.analyses.selectivity.result import StudyResult
 from numsense_core.analyses.selectivity.wording import fraction_caveat
-from numsense_core.dashboard import display, fraction_views, sidebar, state, study_views
+from numsense_core.dashboard import (
+    display,
+    fraction_views,
+    ladder_view,
+    sidebar,
+    state,
+    study_views,
+)
 from numsense_core.dashboard.criterion_controls import criterion_controls
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
@@ -36,16 +43,16 @@ with st.sidebar:
 wanted = [(study, criterion) for study in studies]
 wanted += [(study, state.thresholds()) for study in reference] + study_views.pinned()
 found = study_views.follow_studies(wanted)
+ladder_view.follow(found[: len(formats)])
 shown: dict[str, StudyResult] = {}
+blind = {}
 narrow = len(formats) > 1
 for column, name, current in zip(display.grid(len(formats)), formats, found, strict=False):
-    pictures, words = (column, column) if narrow else column.columns(2, vertical_alignment="center")
-    with pictures:
+    with column:
         st.markdown(f"**{plain(current.study.label)}**")
-        study_views.samples(current.study)
-    with words:
+        study_views.samples(current.study, across=5 if narrow else 10)
         if results := study_views.or_previous(current, name, beside=found[: len(formats)]):
-            fraction_views.headline(shown.setdefault(name, results), name)
+            blind[name] = ladder_view.show(shown.setdefault(name, results), name)
 
 if shown:
     view = state.view("view", VIEWS)
@@ -54,6 +61,8 @@ if shown:
     layer = sidebar.layer_control(fewest.study) if view in VIEWS[3:5] else ""
     top = max(results.table["proportion"].max() for results in shown.values())
     ratio_settings = fraction_views.ratio_settings(fewest) if view == "Ratio test" else None
+    if view == "By layer":
+        study_views.denominator_control()
     for column, name in zip(display.grid(len(formats)), formats, strict=True):
         if (results := shown.get(name)) is None:
             continue
@@ -63,8 +72,8 @@ if shown:
                 continue
             study_views.explain_if_empty(results)
             if view == "By layer":
-                display.caption(f"{results.finding} {fraction_caveat(results)}")
-                study_views.by_layer(results, found[len(formats) :], f"-{name}", top)
+                display.caption(fraction_caveat(results))
+                study_views.by_layer(results, found[len(formats) :], blind[name], f"-{name}", top)
             elif view == "Sensitivities":
                 study_views.histograms(results, f"-{name}", across=1 if narrow else 2)
             elif view == "Target against confounds":

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from numsense_core.dashboard import display, state, study_views
+from numsense_core.dashboard import ladder_view, state, study_views
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.networks.catalogue import upbringing
 
@@ -13,8 +13,9 @@ st.markdown(
 study_views.samples(study)
 
 (results,) = study_views.follow_studies([(study, state.thresholds())])
+ladder_view.follow([results])
 if results.measured:
-    display.finding(results.finding)
+    ladder_view.show(results)
 
 WAYS_IN = {
     "tour": (

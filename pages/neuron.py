@@ -36,5 +36,5 @@ if profile := unit_views.profile_of(study, unit, criterion, "unit"):
     else:
         unit_finder.browser(results, layer, selective)
     if view == "Tuning":
-        plain_study = study.replace(layers=(), permutations=3000)
+        plain_study = study.replace(layers=(), permutations=3000, cues=())
         display.command(plain_study.command("unit", str(unit), csv="true"))

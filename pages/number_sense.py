@@ -1,6 +1,6 @@
 import streamlit as st
 
-from numsense_core.dashboard import display, sidebar, state, study_views
+from numsense_core.dashboard import ladder_view, sidebar, state, study_views
 from numsense_core.dashboard.criterion_controls import criterion_controls
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
@@ -10,16 +10,18 @@ study = sidebar.study_controls([name for name in DESIGNS if name not in FRACTION
 criterion = criterion_controls([study], presets=True)
 
 current, *pinned = study_views.follow_studies([(study, criterion), *study_views.pinned()])
+ladder_view.follow([current])
 with st.container():
     if not current.measured:
         study_views.samples(study, across=8)
 
 if results := study_views.or_previous(current, "number sense"):
-    display.finding(results.finding)
+    blind = ladder_view.show(results)
     study_views.explain_if_empty(results)
     view = state.view("view", ["By layer", "Sensitivities", "Target against confounds", "Table"])
     if view == "By layer":
-        study_views.by_layer(results, pinned)
+        study_views.by_layer(results, pinned, blind)
+        study_views.denominator_control()
     elif view == "Sensitivities":
         study_views.histograms(results)
     elif view == "Target against confounds":

@@ -64,5 +64,7 @@ elif view == "Gallery":
 else:
     display.table(stimuli.measured, "labels")
 display.command(
-    study.replace(layers=(), permutations=3000, relu=True).command("stimuli", out="stimuli")
+    study.replace(layers=(), permutations=3000, relu=True, cues=()).command(
+        "stimuli", out="stimuli"
+    )
 )

@@ -3,6 +3,8 @@
 import torch
 from torch import nn
 
+from numsense_core.stimuli.measure import measure
+
 
 class Oracle(nn.Module):
     """In layer 1, 4 units know the count and 60 only where the ink is. Layer 2 copies it."""
@@ -27,3 +29,20 @@ class InkRatio(nn.Module):
             ink[..., 112:].sum((2, 3), keepdim=True) + 50
         )
         return (ratio + 0.03 * ink.mean(3, keepdim=True)).relu()
+
+
+class Cue(nn.Module):
+    """Units that follow one measured cue in the whole image, in each half and in each quarter."""
+
+    def __init__(self, name):
+        super().__init__()
+        self.name, self.mixing = (
+            name,
+            torch.randn(9, 200, generator=torch.Generator().manual_seed(0)),
+        )
+
+    def forward(self, x):
+        ink = (x[0] - x[0, :, :1, :1]).abs().mean(0).numpy()
+        ink, ends = ink / max(ink.max(), 1e-9), (slice(None), slice(112), slice(112, None))
+        cues = torch.tensor([[measure(ink[a, b])[self.name] for a in ends for b in ends]]).float()
+        return torch.cat([cues, cues @ self.mixing], 1).relu()

@@ -1,6 +1,6 @@
 """What an analysis is: a spec that lists its steps, and makes a result of their arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -11,7 +11,7 @@ from numsense_core.errors import MissingResult
 from numsense_core.recording.source import Source
 from numsense_core.results.result import Result
 from numsense_core.runtime.progress import Progress, silent
-from numsense_core.spec import as_text, mark_of
+from numsense_core.spec import as_text, mark_of, split_list
 from numsense_core.stats.criteria.catalogue import (
     CRITERIA,
     AnyCriterion,
@@ -67,8 +67,8 @@ class Analysis(Work, Generic[R]):
     one_layer: ClassVar[bool] = False
     #: Whether it uses the study's number of permutations.
     shuffles: ClassVar[bool] = False
-    #: Whether its page offers only fractions.
-    for_fractions: ClassVar[bool] = False
+    #: Whether its page offers only fractions, or no fractions. By default it offers all stimuli.
+    for_fractions: ClassVar[bool | None] = None
 
     @property
     def introduction(self) -> str:
@@ -106,6 +106,11 @@ class Analysis(Work, Generic[R]):
     def layers(self) -> list[str]:
         """The names of those that it reads, by depth."""
         return [layer.name for layer in self.study.chosen_layers][-self.one_layer :]
+
+    def of_layers(self, layers: str | Sequence[str] | None) -> Self:
+        """With these layers in place of the study's own, if any are named."""
+        names: Any = split_list(layers)
+        return self.replace(study=self.study.only(*names)) if names else self
 
     def described(self, methods: str) -> dict[str, Any]:
         """The title, methods and command of its result, given its own part of the methods."""

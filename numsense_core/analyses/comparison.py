@@ -112,7 +112,7 @@ def comparison(
     """
     if source in decoders.BASELINES:
         return ComparisonTask(study=study, baseline=source).compute(progress)
-    return ComparisonTask(study=study.only(source) if source else study).compute(progress)
+    return ComparisonTask(study=study).of_layers(source).compute(progress)
 
 
 def compare(

@@ -76,7 +76,16 @@ class OtherNetworks(Selecting[NetworksResult]):
             p = "" if np.isnan(row.p) else f" (p = {p_value(row.p)})"
             shares.append(f"{percent(row.proportion)} in {row.layer} of {title}{p}")
             ratios += [f"{title}: {result.ratios.finding}"] if result.ratios else []
-        notes = [wording.why_empty(first), wording.fraction_caveat(first), *ratios]
+        varying = [
+            f"{percent(result.of_varying['proportion'].iloc[-1])} in {title}"
+            for title, result in zip(titles, results, strict=True)
+        ]
+        notes = [
+            f"Of the units that vary, it is {listing(varying)}.",
+            wording.why_empty(first),
+            wording.fraction_caveat(first),
+            *ratios,
+        ]
         return NetworksResult(
             title=self.title,
             table=figures.overlay(first, others).reset_index(drop=True),

@@ -82,7 +82,7 @@ class PopulationResult(Result):
 class PopulationTuning(Selecting[PopulationResult]):
     name = "population"
     summary = "How are the selective units tuned?"
-    view = "Population"
+    view = "Tuning curves"
     page = "population"
     one_layer = True
 
@@ -105,13 +105,7 @@ class PopulationTuning(Selecting[PopulationResult]):
         return self.study.split()[0]
 
     def steps(self) -> Sequence[Step]:
-        (picking, fresh), (layer,) = self.study.split(), self.layers
-        levels, others = (np.unique(each.labelling.numeric_target()) for each in (picking, fresh))
-        if len(levels) > MOST_LEVELS or not np.array_equal(levels, others):
-            raise InputError(
-                f"Tuning curves need a target with at most {MOST_LEVELS} levels and several images "
-                "at each. Choose another target."
-            )
+        (picking, fresh), (layer,) = split_by_level(self.study), self.layers
         selecting = Selection(picking, layer, self.criterion).statistics
         return [selecting, UnitStatistics(picking, layer, SENSITIVITIES), LevelMeans(fresh, layer)]
 
@@ -156,9 +150,22 @@ def population(
 
     Unless a criterion is given, R² thresholds pick the units, or in Nasr's set an ANOVA.
     """
-    criterion = thresholds or PopulationTuning.usual_criterion(study)
-    study = study.only(layer) if layer else study
-    return PopulationTuning(study=study, criterion=criterion).compute(progress)
+    analysis = PopulationTuning(study=study).of_layers(layer)
+    return analysis.replace(criterion=thresholds or analysis.usual_criterion(study)).compute(
+        progress
+    )
+
+
+def split_by_level(study: Source) -> tuple[Source, Source]:
+    """As ``study.split()``, for analyses that need every level of the target in both parts."""
+    picking, fresh = study.split()
+    levels, others = (np.unique(each.labelling.numeric_target()) for each in (picking, fresh))
+    if len(levels) > min(MOST_LEVELS, len(fresh.labelling) - 1) or set(levels) != set(others):
+        raise InputError(
+            f"Tuning curves need a target with at most {MOST_LEVELS} levels and several images at "
+            "each. Choose another target."
+        )
+    return picking, fresh
 
 
 def _finding(units: int, target: str, curves: pd.DataFrame, fits: pd.DataFrame) -> str:

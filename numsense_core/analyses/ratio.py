@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,6 @@ from numsense_core.recording.source import Source
 from numsense_core.recording.steps import Step
 from numsense_core.results.result import Figure, Result
 from numsense_core.runtime.progress import Progress, silent
-from numsense_core.spec import split_list
 from numsense_core.stats.criteria.ratio import RatioThresholds
 from numsense_core.stats.inference import PermutationResult
 from numsense_core.text import ALPHA, counted, p_value
@@ -111,9 +109,8 @@ def ratio_test(
 
     With no ``layers``, it tests the study's deepest.
     """
-    names: Any = split_list(layers) or [study.chosen_layers[-1].name]
-    test = RatioTest(study=study.only(*names), criterion=thresholds or RatioThresholds())
-    return test.compute(progress)
+    test = RatioTest(study=study, criterion=thresholds or RatioThresholds())
+    return test.of_layers(layers or test.layers[-1]).compute(progress)
 
 
 def ratio_finding(layer: str, test: PermutationResult, *, erased: bool = False) -> str:
@@ -132,8 +129,8 @@ def ratio_finding(layer: str, test: PermutationResult, *, erased: bool = False) 
     figures = figures[0].upper() + figures[1:]
     if test.p <= ALPHA:
         return (
-            f"{figures}: some respond to the value beyond its numerator, which does not show that "
-            "the network uses them or that they ignore cues such as the ratio of ink."
+            f"{figures}: some respond to the value beyond its numerator, which units that only "
+            "subtract do too; the test of scaling tells them apart."
         )
     return (
         f"{figures}: no evidence of a code for the value beyond its numerator, nor proof of none."

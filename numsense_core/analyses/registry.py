@@ -6,11 +6,15 @@ from typing import Any
 from numsense_core.analyses.ablation import Ablation
 from numsense_core.analyses.analysis import Analysis
 from numsense_core.analyses.comparison import ComparisonTask
+from numsense_core.analyses.conflict import Conflict
+from numsense_core.analyses.kinds import Kinds
+from numsense_core.analyses.ladder import Ladder
 from numsense_core.analyses.other_networks import OtherNetworks
 from numsense_core.analyses.population import PopulationTuning
 from numsense_core.analyses.ratio import RatioTest
 from numsense_core.analyses.readout import Readout
 from numsense_core.analyses.replication import Replication
+from numsense_core.analyses.scaling import Scaling
 from numsense_core.analyses.selectivity.analysis import Selectivity
 from numsense_core.analyses.stability import Stability
 from numsense_core.errors import InputError
@@ -21,6 +25,10 @@ _LISTED: tuple[type[Analysis[Any]], ...] = (
     Selectivity,
     RatioTest,
     PopulationTuning,
+    Kinds,
+    Ladder,
+    Conflict,
+    Scaling,
     OtherNetworks,
     Replication,
     Stability,

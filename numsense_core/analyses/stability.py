@@ -1,6 +1,6 @@
 """How the proportion of selective units moves with the seed, and with the number of images."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -83,8 +83,8 @@ class StabilityResult(Result):
     by_seed: pd.DataFrame
     by_images: pd.DataFrame
 
-    def __iter__(self) -> Iterator[pd.DataFrame]:
-        return iter((self.by_seed, self.by_images))
+    def __getitem__(self, index: int) -> pd.DataFrame:
+        return (self.by_seed, self.by_images)[index]
 
     def figures(self) -> list[Figure]:
         from numsense_core.charts.controls import over_images, over_seeds

@@ -107,6 +107,23 @@ class Null(Step):
         return {"null": null.astype(np.int32)}
 
 
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """The units that any stop selects, grouped by which stops do."""
+
+    #: Their numbers, and their places among the units that vary.
+    units: np.ndarray
+    places: np.ndarray
+    #: Each one's group.
+    group: np.ndarray
+    #: Whether each stop selects each group, shape (*stops, groups).
+    selected: np.ndarray
+
+    def sum(self, values: np.ndarray) -> np.ndarray:
+        """Of a value for each unit, over the units that each stop selects."""
+        return self.selected @ np.bincount(self.group, values, self.selected.shape[-1])
+
+
 class Selection:
     """A criterion applied to one layer: its steps, and what is read from them.
 
@@ -133,3 +150,17 @@ class Selection:
         """The numbers of the layer's varying units, and whether each is selective."""
         statistics = self.statistics.load()
         return statistics["units"], self.criterion.selects(statistics, self.source.labelling)
+
+    def groups(self, stops: Stops) -> Groups:
+        statistics, labelling = self.statistics.load(), self.source.labelling
+        variants, code = stops.variants(), np.zeros(len(statistics["units"]), np.uint64)
+        # A sum of random numbers names a unit's pattern, which would take far more room to hold.
+        marks = np.random.default_rng(0).integers(1, 2**64, len(variants), np.uint64)
+        for variant, mark in zip(variants, marks, strict=True):
+            np.add(code, mark, out=code, where=variant.selects(statistics, labelling))
+        places = np.flatnonzero(code)
+        _, firsts, group = np.unique(code[places], return_index=True, return_inverse=True)
+        samples = {name: values[places[firsts]] for name, values in statistics.items()}
+        selected = np.array([variant.selects(samples, labelling) for variant in variants], float)
+        shape = (*stops.shape, len(firsts))
+        return Groups(statistics["units"][places], places, group, selected.reshape(shape))

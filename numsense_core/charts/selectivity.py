@@ -9,17 +9,21 @@ import pandas as pd
 
 from numsense_core.charts import style
 from numsense_core.charts.style import Chart, coloured, tip
-from numsense_core.text import words
+from numsense_core.text import percent, words
 
 NULL, PAPER = "Shuffled: median, 1–99%", "Published"
 
 
 def proportions(
-    tables: Mapping[str, pd.DataFrame], published: pd.DataFrame | None = None, top: float = 0
+    tables: Mapping[str, pd.DataFrame],
+    published: pd.DataFrame | None = None,
+    top: float = 0,
+    blind: pd.DataFrame | None = None,
 ) -> Chart:
     """Selective units by layer. The first study is drawn over its null.
 
     The tables are ``StudyResult.by_depth``. Networks with different layers are overlaid by depth.
+    ``blind`` has a ``model`` that cannot count, whose ``proportion`` is drawn as a line.
     """
     shown = [
         "layer",
@@ -65,6 +69,14 @@ def proportions(
         layers.append(
             diamonds.encode(x, y, colour, tooltip=[layer, tip("proportion", "published")])
         )
+    if blind is not None and len(blind):
+        model, share = blind.iloc[0]
+        level = alt.Chart(blind)
+        text = f"{model}, which cannot count: {percent(share)}"
+        layers += [
+            level.mark_rule(color=style.RED, strokeDash=[5, 4], size=1.5),
+            level.mark_text(text=text, color=style.RED, align="left", x=4, dy=-8),
+        ]
     return alt.layer(*layers).encode(y).properties(height=style.HEIGHT)
 
 

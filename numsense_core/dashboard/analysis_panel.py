@@ -13,17 +13,20 @@ from numsense_core.dashboard.criterion_controls import criterion_controls
 from numsense_core.dashboard.other_stimuli import other_stimuli
 from numsense_core.dashboard.widgets import spec_settings
 from numsense_core.networks.catalogue import model_titles, twin_of
-from numsense_core.results.result import Figure, Result
+from numsense_core.results.result import Figure, Result, Verdict
 from numsense_core.spec import mark_of
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
 from numsense_core.studies.study import Study
+from numsense_core.text import plain
 
 
 def show_page(page: str, key: str) -> None:
     """The analyses that name this page, as views. ``key`` holds the open one in links."""
     kinds = {kind.view: kind for kind in on_page(page)}
     kind = kinds[state.view(key, kinds.keys()) if len(kinds) > 1 else next(iter(kinds))]
-    study = sidebar.study_controls(FRACTION_FORMATS if kind.for_fractions else DESIGNS)
+    study = sidebar.study_controls(
+        [name for name in DESIGNS if kind.for_fractions in (None, name in FRACTION_FORMATS)]
+    )
     if kind.one_layer:
         with st.sidebar:
             study = study.only(sidebar.layer_control(study))
@@ -39,9 +42,17 @@ def show_page(page: str, key: str) -> None:
 
 
 def show(result: Result, name: str) -> None:
-    display.finding(result.finding)
+    if result.ladder is not None:
+        display.ladder(result.finding, result.ladder)
+    elif isinstance(result, Verdict):
+        display.verdict(result.verdict, result.finding)
+    else:
+        display.finding(result.finding)
     for remark in result.remarks:
         display.caption(remark)
+    examples = result.pictures
+    for place, each in zip(display.grid(len(examples), 4), examples.itertuples(), strict=True):
+        place.image(each.png, plain(each.caption), "stretch", alt=each.caption)
     figures(result.figures())
     with st.expander("Table and methods"):
         display.table(result.table, f"{name}-table")
@@ -77,7 +88,7 @@ def files(result: Result, name: str, what: str = "result") -> None:
 def _controls(kind: type[Analysis[Any]], study: Study) -> Analysis[Any]:
     """A widget for each of the analysis's fields, and the analysis that they describe."""
     values: dict[str, Any] = {}
-    plain, picking = [], study
+    others, picking = [], study
     for field, info in kind.model_fields.items():
         name, title = kind.setting_name(field), info.title or field
         if (other := mark_of(info, OtherStimuli)) and other.design:
@@ -91,10 +102,10 @@ def _controls(kind: type[Analysis[Any]], study: Study) -> Analysis[Any]:
             titles = {key: text for key, text in model_titles().items() if key != study.network}
             values[field] = state.choices(title, name, titles, [twin_of(study.network)])
         elif field not in ("study", "criterion"):
-            plain.append(field)
-    if plain:
+            others.append(field)
+    if others:
         with st.container(width=380):
-            values |= spec_settings(kind, plain)
+            values |= spec_settings(kind, others)
     if issubclass(kind, Selecting):
         usual, fixed = kind.usual_criterion(study), bool(kind.only_criterion)
         values["criterion"] = criterion_controls([picking], usual, fixed=fixed)

@@ -8,8 +8,16 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from numsense_core.stats.verdicts import FAILS, PASSES, PENDING, TOO_FEW
 from numsense_core.stimuli.export import png
 from numsense_core.text import as_csv, plain
+
+_MARKS = {
+    PASSES: ":green[:material/check_circle:]",
+    FAILS: ":red[:material/cancel:]",
+    TOO_FEW: ":gray[:material/help:]",
+    PENDING: ":gray[:material/pending:]",
+}
 
 
 def finding(sentence: str) -> None:
@@ -17,12 +25,21 @@ def finding(sentence: str) -> None:
         st.markdown(f"##### {plain(sentence)}", anchors=False)
 
 
-def verdict(word: str, sentence: str, *, passed: bool) -> None:
-    """A mark and a few words, over the finding that they sum up."""
-    mark = ":green[:material/check_circle:]" if passed else ":gray[:material/cancel:]"
+def verdict(word: str, sentence: str) -> None:
+    """A finding under its mark, and "passes", "fails" or "too few to tell"."""
     with st.container(border=True, gap="xsmall"):
-        st.markdown(f"##### {mark} {word}", anchors=False)
-        st.markdown(plain(sentence))
+        st.markdown(f"#### {_MARKS[word]} {word.capitalize()}", anchors=False)
+        st.markdown(f"##### {plain(sentence)}", anchors=False)
+
+
+def ladder(conclusion: str, rungs: pd.DataFrame, name: str = "") -> Any:
+    """The conclusion, over a line for each rung. Returns the box that holds them."""
+    with (box := st.container(border=True, gap="xsmall")):
+        st.markdown(f"#### {plain(conclusion)}", anchors=False)
+        for rung in rungs.itertuples():
+            claim = f"{_MARKS[rung.verdict]} **{rung.claim}: {rung.verdict}.**"
+            st.container(key=f"rung-{rung.rung}{name}").markdown(f"{claim} {plain(rung.finding)}")
+    return box
 
 
 def caption(text: str) -> None:
@@ -119,5 +136,7 @@ def gallery(
 
 
 def command(line: str) -> None:
+    if not line:
+        return
     st.caption("To reproduce this from the command line:")
     st.code(line, "bash", wrap_lines=True)

@@ -13,16 +13,6 @@ from numsense_core.roles import PARTS
 from numsense_core.stats.criteria.ratio import RatioThresholds
 
 
-def headline(results: StudyResult, name: str) -> None:
-    """From the ratio test, since the paper's own test cannot tell a value from its numerator."""
-    if (test := results.analysis.ratio_test) is None:
-        st.info(RatioThresholds().unsuitable(results.study.labelling), icon=":material/help:")
-    elif results.ratios or (results.complete and jobs.follow(f"ratio {name}", test)):
-        found = results.ratios or test.result()
-        word = "Passes the ratio test" if found.passed else "Does not pass the ratio test"
-        display.verdict(word, found.finding, passed=found.passed)
-
-
 def ratio_settings(results: StudyResult) -> tuple[list[str], RatioThresholds, bool]:
     """The layers, the thresholds, and whether the control is wanted."""
     st.markdown(RatioTest().introduction)
@@ -42,11 +32,12 @@ def ratio_test(
     results: StudyResult, name: str, layers: list[str], limits: RatioThresholds, control: bool
 ) -> None:
     test = RatioTest(study=results.study.only(*layers), criterion=limits)
-    if not (results.analysis.ratio_test and (results.complete or test.is_done())):
+    if reason := limits.unsuitable(results.study.labelling):
+        st.info(reason, icon=":material/help:")
         return
-    if not jobs.follow(f"ratio view {name}", test):
+    if not (results.complete or test.is_done()) or not jobs.follow(f"ratio view {name}", test):
         return
-    shown = [_null(test, name, is_headline=test == results.analysis.ratio_test)]
+    shown = [_null(test, name)]
     if control and (twin := test.study.control_twin()):
         paper, erased = (
             Selectivity(study=twin, criterion=results.criterion),
@@ -58,7 +49,7 @@ def ratio_test(
         ):
             st.markdown("**With the denominators erased**")
             study_views.samples(twin, across=8)  # type: ignore[arg-type]
-            shown.append(_null(erased, f"{name}-erased", is_headline=False))
+            shown.append(_null(erased, f"{name}-erased"))
             finding = paper.so_far().finding
             display.caption(f"The paper's test, on these images that hold no fraction: {finding}")
     display.command("\n".join(each.command for each in shown))
@@ -66,10 +57,9 @@ def ratio_test(
         analysis_panel.files(shown[0], f"ratio-{name}")
 
 
-def _null(test: RatioTest, name: str, *, is_headline: bool) -> RatioResult:
+def _null(test: RatioTest, name: str) -> RatioResult:
     result = test.result()
-    if not is_headline:
-        st.markdown(result.finding)
+    st.markdown(result.finding)
     analysis_panel.figures(result.figures(), f"-{name}")
     (worded,) = result.tables().values()
     shown = worded[["Layer", "p", "Ratio units", "Null median", "99% interval of p"]]

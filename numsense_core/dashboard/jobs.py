@@ -26,17 +26,23 @@ def queue() -> JobQueue:
 
 
 def follow(
-    slot: str, job: Job | None, *, enough: bool = False, news: Callable[[], object] = tuple
+    slot: str,
+    job: Job | None,
+    *,
+    enough: bool = False,
+    spare: bool = False,
+    news: Callable[[], object] = tuple,
 ) -> bool:
     """Whether the job, if there is one, is done. If not, it runs and shows its progress.
 
     A visitor has one job per slot, so asking for another drops the last. With ``enough``, the page
     has what it needs and the job is left to finish unseen. The page redraws when ``news`` changes.
+    A ``spare`` job gives way to any other.
     """
     if job is None or enough or job.is_done():
         queue().withdraw(_watcher(slot), keep=job)
         return True
-    ticket = queue().want(download_for(job) or job, _watcher(slot))
+    ticket = queue().want(download_for(job) or job, _watcher(slot), spare=spare)
     if ticket.active:
         _progress(ticket, _watcher(slot), news, news())
     else:
@@ -80,7 +86,7 @@ def _watcher(slot: str) -> tuple[uuid.UUID, str]:
 def _progress(ticket: Ticket, watcher: tuple, news: Callable[[], object], known: object) -> None:
     if not ticket.active or news() != known:
         st.rerun()
-    queue().want(ticket.job, watcher)
+    queue().want(ticket.job, watcher, spare=ticket.spare)
     status = str(ticket.progress)
     if ticket.state == "queued":
         ahead = next((other for other in queue().tickets() if other.state == "running"), None)

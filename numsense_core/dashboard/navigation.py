@@ -44,6 +44,7 @@ STORY = {
         ),
     ],
     "Is it real?": [
+        Page("cues", "Simple cues", "blur_on", "Is it number, or only more of everything?"),
         Page(
             "controls",
             "Controls",

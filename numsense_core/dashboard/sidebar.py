@@ -4,18 +4,19 @@ from collections.abc import Iterable
 
 import streamlit as st
 
-from numsense_core.dashboard import state
+from numsense_core.dashboard import display, state
 from numsense_core.dashboard.site import in_classroom
 from numsense_core.dashboard.widgets import stimulus_settings
 from numsense_core.networks.catalogue import model_titles
 from numsense_core.recording.source import Source
-from numsense_core.stimuli.catalogue import DESIGNS, Imported
+from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS, Imported
+from numsense_core.stimuli.cues import CUES, FRACTION_CUES
 from numsense_core.stimuli.own.library import kept_sets
 from numsense_core.studies.study import Study
 from numsense_core.text import plain, words
 
 #: Settings that are dropped when another stimulus set is chosen, since they would not suit it.
-_NOT_CARRIED = ("saved", "set", "target", "confounds", "unit", "formats")
+_NOT_CARRIED = ("saved", "set", "target", "confounds", "unit", "formats", "cues")
 
 
 def study_controls(designs: Iterable[str] = DESIGNS, *, to_run: bool = True) -> Study:
@@ -34,6 +35,9 @@ def network_and_settings(*names: str, to_run: bool = True) -> Study:
         st.button("Leave the saved study", on_click=state.reset)
         return study
     state.choice("Network", "network", model_titles(), also={"layers": None, "unit": None})
+    network = state.study("whole", {"network": params.get("network", "vgg16")}).model
+    if network.about:
+        display.caption(network.about)
     with st.expander("Stimulus settings") if to_run else st.container():
         if names[0] == Imported.name:
             _roles()
@@ -45,9 +49,13 @@ def network_and_settings(*names: str, to_run: bool = True) -> Study:
             int(n) for n in [params.get("permutations", "")] if n.isdecimal()
         }
         state.choice("Permutations", "permutations", sorted(counts), 3000)
-        plain_network = state.study("whole", {"network": params.get("network", "vgg16")})
-        layers = plain_network.model.architecture.names
+        layers = network.architecture.names
         chosen = state.choices("Layers", "layers", layers, [], placeholder="All that fit")
+        if names[0] != Imported.name:
+            cues = (*CUES, *FRACTION_CUES * (names[0] in FRACTION_FORMATS))
+            why = "Measured cues that a selective unit must ignore too. The test is then slower."
+            titles = {cue: words(cue).capitalize() for cue in cues}
+            state.choices("Further confounds", "cues", titles, [], help=why, placeholder="None")
     study = state.study(names[0])
     if to_run:
         study.check()

@@ -16,18 +16,19 @@ from numsense_core.stats.criteria.catalogue import criterion_settings, criterion
 from numsense_core.stats.criteria.criterion import Criterion
 from numsense_core.stats.criteria.thresholds import Thresholds
 from numsense_core.stats.grid import STOPS
-from numsense_core.stimuli.catalogue import DESIGNS, Imported, design_type
+from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS, Imported, design_type
+from numsense_core.stimuli.cues import FRACTION_CUES
 from numsense_core.stimuli.whole import WholeNumbers
 from numsense_core.studies.saved import SavedStudy
 from numsense_core.studies.study import Study
 
 Params = dict[str, str]
-_STUDY_KEYS = ("network", "layers", "relu", "permutations")
+_STUDY_KEYS = ("network", "layers", "relu", "permutations", "cues")
 #: The designs that the unshared settings, such as images per cell, are meant for. By default, any.
 _CHOSEN_FOR = "chosen_for"
 #: The settings that are chosen from a list and have other spellings, with a spec that reads each.
 _LISTED: dict[str, type[Spec]] = {
-    **dict.fromkeys(["layers", "relu", "permutations"], Study),
+    **dict.fromkeys(["layers", "relu", "permutations", "cues"], Study),
     **dict.fromkeys(["target", "confounds"], Imported),
     "shape": WholeNumbers,
 }
@@ -186,6 +187,9 @@ def study(stimuli: str | None = None, given: Params | None = None) -> Study:
     given = settings_for(name, given)
     keys = [*design_type(name).model_fields, *_STUDY_KEYS]
     settings = {key: given[key] for key in keys if key in given}
+    if name not in FRACTION_FORMATS:  # They come along from the page of fractions.
+        cues = settings.get("cues", "").split(",")
+        settings["cues"] = ",".join(cue for cue in cues if cue not in FRACTION_CUES)
     saved = given.get("saved") if name == given.get("stimuli", "whole") else None
     refuse_private(name, {"saved": saved or ""})
     if saved:

@@ -10,6 +10,7 @@ import streamlit as st
 from numsense_core.analyses.selectivity import figures, wording
 from numsense_core.analyses.selectivity.analysis import Selectivity
 from numsense_core.analyses.selectivity.published import (
+    NO_REPLICATION,
     SOURCE,
     comparable,
     published,
@@ -81,7 +82,7 @@ def samples(study: Study, count: int = 5, across: int | None = None) -> None:
 
 
 def name_of(study: Study, index: int) -> str:
-    labels, target = study.draw().labels, study.stimuli.roles.target
+    labels, target = study.labelling.labels, study.roles.target
     if {"numerator", "denominator"} <= set(labels):
         return f"{labels['numerator'][index]}/{labels['denominator'][index]}"
     level = labels[target][index]
@@ -103,6 +104,7 @@ def footer(results: StudyResult, pins: Sequence[StudyResult], name: str = "") ->
         return buffer.getvalue()
 
     display.caption(results.criterion.definition(results.study.labelling))
+    display.caption(wording.of_varying(results))
     if results.criterion == Thresholds.as_printed():
         st.caption(
             "As printed, labels are shuffled freely, which favours the true ones: p runs too small."
@@ -142,19 +144,39 @@ def explain_if_empty(results: StudyResult) -> None:
 
 
 def by_layer(
-    results: StudyResult, others: Sequence[StudyResult] = (), name: str = "", top: float = 0
+    results: StudyResult,
+    others: Sequence[StudyResult] = (),
+    blind: pd.DataFrame | None = None,
+    name: str = "",
+    top: float = 0,
 ) -> None:
-    """The paper's Figures 3 and 4, with other results overlaid."""
+    """The paper's Figures 3 and 4, with other results and the strongest ``blind`` model."""
     data, paper = figures.overlay(results, others), comparable(results.study, results.criterion)
-    if data["selective"].any():
-        key = digest(data.to_numpy().tolist(), paper.to_numpy().tolist(), top)
-        display.chart(_proportions(key, data, paper, top), f"proportions{name}", data)
+    if not data["selective"].any():
+        return
+    if state.params().get("varying") == "true" and blind is not None:
+        data, paper, blind, top = figures.of_varying(data), paper[:0], blind[:0], 0
+    key = digest(
+        *(each.to_numpy().tolist() for each in (data, paper, blind) if each is not None), top
+    )
+    spec = _proportions(key, data, paper, top, blind)
+    display.chart(spec, f"proportions{name}", data, caption=NO_REPLICATION * len(paper[:1]))
+
+
+def denominator_control() -> None:
+    why = (
+        "Many units answer every image alike, and how many depends on the network, so this can "
+        "change which network has more."
+    )
+    state.switch("As a share of the units that vary", "varying", help=why)
 
 
 @st.cache_data(max_entries=500, show_spinner=False)
-def _proportions(key: str, _data: pd.DataFrame, _paper: pd.DataFrame, top: float) -> dict:
+def _proportions(
+    key: str, _data: pd.DataFrame, _paper: pd.DataFrame, top: float, _blind: pd.DataFrame | None
+) -> dict:
     """Building the chart is half of a redraw, and a class asks for the same few again and again."""
-    return display.spec_of(figures.by_layer(_data, _paper, top).chart)
+    return display.spec_of(figures.by_layer(_data, _paper, top, _blind).chart)
 
 
 def histograms(results: StudyResult, name: str = "", across: int = 2) -> None:
@@ -184,6 +206,7 @@ def tables(results: StudyResult, name: str = "", *, narrow: bool = False) -> Non
     display.caption(wording.method(results))
     if not (paper := readable_published(results.study)).empty:
         st.markdown(f"**Published** by {plain(SOURCE)}, for their stimuli and thresholds")
+        st.caption(NO_REPLICATION)
         display.table(
             paper.iloc[:, : 3 if narrow else 4], f"published{name}", published(results.study)
         )

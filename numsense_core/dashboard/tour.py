@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 import streamlit as st
+from PIL import Image, ImageFilter
 
 from numsense_core.analyses.selectivity.analysis import Selectivity
 from numsense_core.analyses.selectivity.result import StudyResult
@@ -15,6 +17,7 @@ from numsense_core.dashboard import (
     display,
     flash_game,
     jobs,
+    ladder_view,
     state,
     study_views,
     unit_views,
@@ -24,6 +27,7 @@ from numsense_core.stats.criteria.thresholds import Thresholds
 from numsense_core.stats.grid import STOPS
 from numsense_core.stimuli.render import render
 from numsense_core.stimuli.whole import WholeNumbers
+from numsense_core.studies.study import Study
 
 
 def try_it() -> None:
@@ -132,6 +136,29 @@ def number_neurons() -> None:
         display.finding(results.finding)
 
 
+def a_blur() -> None:
+    st.markdown(
+        "Here is a model that **cannot count**: it only blurs the image, and each pixel of the "
+        "blur is a unit. Give it the same test. Then add two harder ones: fresh images, and "
+        "pairs in which *more* dots have *less* ink, outline or room."
+    )
+    blur = Study(network="blur")
+    models = {"The blur": blur, "The network": state.usual_study("whole")}
+    study = models[st.pills("Climb the ladder with", models, default="The blur", required=True)]
+    images = [blur.draw()[index] for index in range(12, len(blur.draw()), 25)]
+    display.gallery([_blurred(image) if study == blur else image for image in images], across=8)
+    (results,) = study_views.follow_studies([(study, Thresholds())])
+    ladder_view.follow([results])
+    if results.measured:
+        ladder_view.show(results)
+
+
+def _blurred(image: np.ndarray) -> np.ndarray:
+    """Brightened, since it would be too faint to see."""
+    spread = Image.fromarray(image).filter(ImageFilter.BoxBlur(32))
+    return np.asarray(spread.point(lambda level: min(255, 6 * level)))
+
+
 def fractions() -> None:
     st.markdown(
         "Now the dots at the top left are a share of those at the bottom right. A real "
@@ -183,6 +210,7 @@ STEPS: dict[str, Callable[[], None]] = {
     "Confounds": confounds,
     "R² and shuffling": shuffling,
     "Number neurons": number_neurons,
+    "A blur passes too": a_blur,
     "Fractions": fractions,
     "Where counting fails": counting_fails,
 }

@@ -4,9 +4,10 @@ from typing import Any
 
 import streamlit as st
 
+from numsense_core.analyses.kinds import direction_figure
 from numsense_core.charts import neurons as charts
 from numsense_core.charts.style import feature_colours
-from numsense_core.dashboard import display, jobs, state
+from numsense_core.dashboard import analysis_panel, display, jobs, state
 from numsense_core.dashboard.other_stimuli import other_stimuli
 from numsense_core.dashboard.study_views import name_of
 from numsense_core.errors import NumsenseError
@@ -14,8 +15,9 @@ from numsense_core.networks.unit import Unit
 from numsense_core.neurons import views
 from numsense_core.neurons.probe import next_dial, probed_design
 from numsense_core.neurons.probe import probe as probe_unit
-from numsense_core.neurons.profile import Profile, agreement
+from numsense_core.neurons.profile import Profile, agreement, kind_of, kind_sentence
 from numsense_core.neurons.responses import quick_responses, responses_job
+from numsense_core.results.result import Figure
 from numsense_core.stats.criteria.criterion import Criterion
 from numsense_core.studies.study import Study
 from numsense_core.text import plain
@@ -33,7 +35,7 @@ def profile_of(study: Study, unit: Unit, criterion: Criterion, slot: str) -> Pro
 
 
 def tuning(profile: Profile) -> None:
-    study, roles = profile.study, profile.study.stimuli.roles
+    study, roles = profile.study, profile.study.roles
     colours = feature_colours(roles.features)
 
     def curve(feature: str) -> None:
@@ -117,7 +119,7 @@ def drivers(profile: Profile) -> None:
 
 
 def holding_up(profile: Profile) -> None:
-    study, target = profile.study, profile.study.stimuli.roles.target
+    study, target = profile.study, profile.study.roles.target
     other = other_stimuli(study, "Check it on")
     fresh = study.split()[1] if other is None else other
     if other is None and study.split()[0] != study:
@@ -127,21 +129,24 @@ def holding_up(profile: Profile) -> None:
             charts.tuning({"Original images": profile.tuning(target)}, target), "tuning-compared"
         )
         return
-    display.finding(agreement(profile, checked))
-    theirs = fresh.stimuli.roles.target
+    kind = kind_of(profile, checked)
+    display.finding(
+        f"{agreement(profile, checked)} {'' if kind is None else kind_sentence(kind.iloc[0])}"
+    )
+    theirs = fresh.roles.target
     curves = {
         "Original images": profile.tuning(target),
         "Fresh images" if other is None else fresh.stimuli.label: checked.tuning(theirs),
     }
-    display.chart(
-        charts.tuning(curves, target if theirs == target else f"{target} or {theirs}"),
-        "tuning-compared",
-        checked.table,
-    )
+    chart = charts.tuning(curves, target if theirs == target else f"{target} or {theirs}")
+    figures = [Figure("tuning-compared", "", chart, checked.table)]
+    if kind is not None and "nearest" in kind:
+        figures.append(direction_figure(kind))
+    analysis_panel.figures(figures)
 
 
 def probe(profile: Profile) -> None:
-    study, target = profile.study, profile.study.stimuli.roles.target
+    study, target = profile.study, profile.study.roles.target
     design, chosen = probed_design(study), dict[str, Any]()
     controls, image, curve = st.columns([2, 2, 3], gap="medium")
     with controls:

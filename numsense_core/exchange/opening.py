@@ -33,7 +33,8 @@ def open_file(path: str | Path) -> Study | Result | Recipe:
     """Check and open what was saved.
 
     A study or a classifier is copied into this machine's library, and ``run_study`` then finds
-    the study's results in it. The result of any other analysis is returned as it was saved.
+    the study's results in it. Any other result, such as that of a study of your own
+    responses, is returned with the tables, words and charts that it was saved with.
     """
     if not (path := Path(path)).is_file():
         raise InputError(f"There is no file {path}. Check the path.")

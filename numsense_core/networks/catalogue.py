@@ -17,6 +17,7 @@ from numsense_core.networks.weights import Downloaded, Untrained, WeightsFile
 #: last because it is slow to ask.
 FAMILIES = [
     "numsense_core.networks.families.stacks:Stack",
+    "numsense_core.networks.families.references:Reference",
     "numsense_core.counting.family:TrainedClassifier",
     "numsense_core.networks.families.timm_models:TimmModel",
 ]
@@ -36,6 +37,8 @@ def find_model(name: str) -> Model:
     base, _, file = name.partition("@")
     twin = None if file else re.fullmatch(r"(.+)-untrained(?:-(\d{1,9}))?", name.lower())
     model = _member(twin[1] if twin else base.lower())
+    if (file or twin) and not model.has_weights:
+        raise InputError(f"{model.title} has no weights to change. Give its name alone.")
     return _with_weights(model, file, int(twin[2] or 0) if twin else None)
 
 
@@ -89,6 +92,6 @@ def _member(name: str) -> Model:
         if model := family.find(name):
             return model
     raise InputError(
-        f"There is no network '{name}'. Use {', '.join(SHORT_LIST)}, a timm name or a trained "
-        "classifier's name; add -untrained for random weights."
+        f"There is no network '{name}'. Use {', '.join(SHORT_LIST)}, a reference model such as "
+        "blur, a timm name or a trained classifier's name; add -untrained for random weights."
     )

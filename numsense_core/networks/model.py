@@ -25,6 +25,8 @@ class Model:
 
     #: What the names of the module's tensors start with in a file of weights.
     prefix_in_files: ClassVar[str] = ""
+    #: Whether it has any that could be left untrained, or read from a file.
+    has_weights: ClassVar[bool] = True
 
     title: str
     #: The layers, with their module paths and layouts, and the preprocessing.
@@ -40,6 +42,11 @@ class Model:
     def offered(cls) -> dict[str, str]:
         """The names and titles that the dashboard lists."""
         return {}
+
+    @property
+    def about(self) -> str:
+        """What a reader should know of it, if anything."""
+        return ""
 
     def build(self) -> "nn.Module":
         """A new module, whose weights are then set from ``weights``."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from numsense_core.errors import InputError
 from numsense_core.networks.unit import Unit
 from numsense_core.recording.compact import Recording
 from numsense_core.recording.steps import Advance, Recordings, Step
@@ -26,6 +27,8 @@ def unit_responses(study: Study, unit: Unit | str, progress: Progress = silent) 
 
     Its address is ``LAYER:CHANNEL:ROW:COLUMN``, counting from 0.
     """
+    if not isinstance(study, Study):
+        raise InputError("Give a Study. Of your own responses, a unit is a column of the array.")
     unit = Unit.at(str(unit), study.model.architecture)
     study.fetch(progress)
     found = _from_cache(study, unit)

@@ -4,18 +4,20 @@ import copy
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from numsense_core.errors import InputError
 from numsense_core.networks.architecture import Layer
 from numsense_core.recording.source import Source
 from numsense_core.roles import PARTS, Roles
 from numsense_core.runtime.progress import Progress, silent
-from numsense_core.spec import digest
+from numsense_core.spec import Seed, Spec, digest
 from numsense_core.stats.labelling import Labelling
+from numsense_core.stats.shuffles import MOST_PERMUTATIONS
 from numsense_core.text import first_few, words
 
 if TYPE_CHECKING:
@@ -23,6 +25,12 @@ if TYPE_CHECKING:
 
 #: Stimuli × units: 2 GB of float32, which is also as much as a MATLAB file's array holds.
 MOST_VALUES = 5 * 10**8
+
+
+class _Settings(Spec):
+    name: Annotated[str, Field(min_length=1)] = "responses"
+    permutations: Annotated[int, Field(ge=1, le=MOST_PERMUTATIONS)] = 3000
+    seed: Seed = 0
 
 
 class Responses(Source):
@@ -36,6 +44,7 @@ class Responses(Source):
     where tables name a layer, and ``permutations`` and ``seed`` are as in a study.
     """
 
+    name: str
     permutations: int
     seed: int
 
@@ -54,17 +63,20 @@ class Responses(Source):
     ) -> None:
         from numsense_core.stats.tiles import ArrayTiles
 
+        _require_same_order(values, labels)
         self._labels = _table(labels, "labels")
         self.values = _frozen(ArrayTiles(values, len(self._labels)).responses)
         count = self.values.shape[1]
-        places = {"channel": np.arange(count), "row": 0, "column": 0}
+        places: Any = {"channel": np.arange(count), "row": 0, "column": 0}
+        if isinstance(values, pd.DataFrame) and not isinstance(values.columns, pd.RangeIndex):
+            places = {"name": values.columns.map(str)}
         self._units = _table(places if units is None else units, "units")
         if len(self._units) != count:
             raise InputError(
                 f"Give a row for each of the {count:,} units, not {len(self._units):,}."
             )
-        self._roles = _roles(list(self._labels), target, _names(confounds), _names(within))
-        self.name, self.permutations, self.seed = name, permutations, seed
+        self._roles = _roles(list(self._labels), *map(_names, (target, confounds, within)))
+        vars(self).update(_Settings(name=name, permutations=permutations, seed=seed))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self.values, dtype, copy=copy)
@@ -80,7 +92,7 @@ class Responses(Source):
 
     @property
     def units(self) -> pd.DataFrame:
-        """A row per unit: unless others were given, its ``channel``, ``row`` and ``column``."""
+        """A row per unit: unless others were given, its ``name`` or else its place."""
         return self._units.copy(deep=False)
 
     @cached_property
@@ -136,9 +148,8 @@ class Responses(Source):
 
     def replace(self, **changes: Any) -> Self:
         """A copy with another ``name``, ``seed`` or number of ``permutations``."""
-        if unknown := changes.keys() - {"name", "seed", "permutations"}:
-            raise InputError(f"Responses have no setting '{unknown.pop()}'. Make them anew.")
-        vars(changed := copy.copy(self)).update(changes)
+        now = {name: getattr(self, name) for name in _Settings.model_fields}
+        vars(changed := copy.copy(self)).update(_Settings(**now | changes))
         return changed
 
     def split(self) -> tuple[Self, Self]:
@@ -153,6 +164,16 @@ class Responses(Source):
                 "other stimuli, or use split()."
             )
         return self
+
+    def require_layers_of(self, other: Source) -> None:
+        super().require_layers_of(other)
+        if isinstance(other, Responses):
+            shared = self._units.columns.intersection(other._units.columns)
+            if not self._units[shared].equals(other._units[shared]):
+                raise InputError(
+                    "The two describe their units differently, so they cannot be matched. Give "
+                    "the same units in the same order."
+                )
 
     def _with_rows(self, rows: np.ndarray) -> Self:
         settings: Any = {"name": self.name, "permutations": self.permutations, "seed": self.seed}
@@ -201,14 +222,26 @@ def _table(columns: Any, name: str) -> pd.DataFrame:
     return table.copy()
 
 
-def _names(names: str | Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+def _require_same_order(values: Any, labels: Any) -> None:
+    """Rows are matched by position, which is a slip if two tables' own indexes say otherwise."""
+    if not all(isinstance(each, pd.DataFrame | pd.Series) for each in (values, labels)):
+        return
+    if not values.index.equals(labels.index) and values.index.isin(labels.index).all():
+        raise InputError(
+            "The responses and the labels list the same stimuli in different orders. Put them in "
+            "one order, with labels.loc[values.index]."
+        )
+
+
+def _names(names: Any) -> tuple[str, ...]:
+    listed = [names] if isinstance(names, str | int) else () if names is None else names
+    return tuple(dict.fromkeys(map(str, listed)))
 
 
 def _roles(
-    columns: list[str], target: str | None, confounds: tuple[str, ...], within: tuple[str, ...]
+    columns: list[str], named: tuple[str, ...], confounds: tuple[str, ...], within: tuple[str, ...]
 ) -> Roles | None:
-    target = target or next((name for name in ("numerosity", "value") if name in columns), None)
+    target = [*named, *(name for name in ("numerosity", "value") if name in columns), None][0]
     for name in filter(None, (target, *confounds, *within)):
         if name not in columns:
             raise InputError(f"The labels have no '{name}'. They have {first_few(columns)}.")

@@ -4,8 +4,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from numsense_core.errors import InputError
 from numsense_core.runtime.writing import Export
-from numsense_core.stimuli.export import data_url, png
+from numsense_core.stimuli.export import data_url
 
 if TYPE_CHECKING:
     from numsense_core.results.result import Result
@@ -26,6 +27,11 @@ def save_report(result: "Result", path: Path) -> None:
 
 def report(result: "Result", *more: "Result") -> str:
     """The HTML of a page with each result's findings, figures, tables, methods and command."""
+    if not all(hasattr(each, "finding") for each in (result, *more)):
+        raise InputError(
+            "A report is of results, each given by itself. For a study, even a saved one, give "
+            "what run_study returns."
+        )
     return str(_macros().page(result.title, [_section(each) for each in (result, *more)]))
 
 
@@ -41,7 +47,8 @@ def _section(result: "Result") -> Any:
         (figure.caption, data_url(as_svg(figure.chart.to_dict()).encode(), "svg+xml"))
         for figure in result.figures()
     ]
-    return _macros().section(result, [data_url(png(each)) for each in result.samples()], figures)
+    pictures = [(each.caption, data_url(each.png)) for each in result.pictures.itertuples()]
+    return _macros().section(result, pictures, figures)
 
 
 @cache

@@ -1,12 +1,10 @@
 """A result that stands alone: its numbers, its words and its charts."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
 import pandas as pd
 
 from numsense_core.results import result_file
@@ -50,6 +48,11 @@ class Result:
         """Further sentences that belong with the finding."""
         return []
 
+    @property
+    def ladder(self) -> pd.DataFrame | None:
+        """The ``claim``, ``verdict`` and ``finding`` of each rung, if it is headed by a ladder."""
+        return None
+
     def figures(self) -> list[Figure]:
         """Altair is slow to import, so a subclass imports its charts here."""
         return []
@@ -60,9 +63,10 @@ class Result:
         worded = numbers.map("{:.4g}".format, na_action="ignore")
         return {"Table": self.table.astype(object).assign(**worded).fillna("")}
 
-    def samples(self) -> Sequence[np.ndarray]:
-        """A few of the stimuli, for a report."""
-        return []
+    @property
+    def pictures(self) -> pd.DataFrame:
+        """A few of the stimuli, each as a ``png`` with its ``caption``: the field ``examples``."""
+        return vars(self).get("examples", pd.DataFrame(columns=["caption", "png"]))
 
     def values(self) -> dict[str, Any]:
         """Its fields, which are tables, series or JSON, as a file holds them."""
@@ -85,6 +89,21 @@ class Result:
         from numsense_core.results.report import section
 
         return section(self)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Verdict(Result):
+    """The result of a test that a network passes or not."""
+
+    #: "passes", "fails" or "too few to tell".
+    verdict: str
+    passed: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.passed = self.verdict == "passes"
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}\nVerdict: {self.verdict}."
 
 
 class SavedResult(Result):

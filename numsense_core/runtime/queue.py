@@ -28,6 +28,8 @@ class Ticket:
     state: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
     progress: Tracker = field(default_factory=Tracker)
     error: str = ""
+    #: Whether everyone who wants it would let any other job go first.
+    spare: bool = False
     #: When each watcher last asked.
     watchers: dict[Hashable, float] = field(default_factory=dict)
     process: subprocess.Popen[str] | None = None
@@ -55,15 +57,23 @@ class JobQueue:
         self._lock = threading.RLock()
         self._working = False
 
-    def want(self, job: Job, watcher: Hashable) -> Ticket:
-        """Start or join the job. A failed or cancelled one stays so until it is revived."""
+    def want(self, job: Job, watcher: Hashable, *, spare: bool = False) -> Ticket:
+        """Start or join the job. A failed or cancelled one stays so until it is revived.
+
+        A ``spare`` job takes no room in the queue, and is dropped as soon as another is wanted.
+        """
         with self._lock:
             self.withdraw(watcher, keep=job)
             ticket = self._tickets.get(job)
             if ticket is None or ticket.state == "done":
-                if self._capacity and len(self.tickets()) >= self._capacity:
+                urgent = [each for each in self.tickets() if not each.spare]
+                if self._capacity and len(urgent) >= self._capacity and not spare:
                     return Ticket(job, "failed", error=QUEUE_FULL)
-                ticket = self._tickets[job] = Ticket(job)
+                ticket = self._tickets[job] = Ticket(job, spare=spare)
+            ticket.spare &= spare
+            for other in self.tickets() if ticket.state == "queued" and not ticket.spare else ():
+                if other.spare and other.state == "running":
+                    self.forget(other.job)
             ticket.watchers[watcher] = time.monotonic()
             if ticket.active and not self._working:
                 self._working = True
@@ -117,7 +127,7 @@ class JobQueue:
 
     def _next(self) -> Ticket | None:
         with self._lock:
-            for ticket in self.tickets():
+            for ticket in sorted(self.tickets(), key=lambda each: each.spare):
                 if ticket.watched:
                     ticket.state = "running"
                     return ticket

@@ -48,7 +48,7 @@ class PermutationResult:
         return f"PermutationResult(observed={self.observed} of {self.units} units, {test})"
 
 
-def binomial_interval(successes: int, trials: int, confidence: float) -> tuple[float, float]:
+def binomial_interval(successes: float, trials: int, confidence: float) -> tuple[float, float]:
     """The exact (Clopper–Pearson) interval."""
     from scipy.special import betaincinv
 

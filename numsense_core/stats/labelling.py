@@ -50,6 +50,11 @@ class Labelling:
             )
         return values
 
+    def log_target(self) -> np.ndarray:
+        """The target on a log scale, after a shift to start at 1 if any value is 0 or less."""
+        values = self.numeric_target()
+        return np.log2(values if values.min() > 0 else values - values.min() + 1)
+
     def shuffled(self, order: np.ndarray) -> "Labelling":
         """With each stimulus given the target of the one that ``order`` names."""
         labels = self.labels.copy(deep=False)

@@ -7,6 +7,9 @@ from numsense_core.text import listing, words
 
 #: A cue this closely correlated with the target is as good as the target itself.
 GIVEAWAY = 0.9
+#: The measured cues that a study of a built-in set can add to its confounds.
+CUES = ("total_area", "item_area", "perimeter", "hull", "density")
+FRACTION_CUES = ("ink_ratio", *(f"{cue}_ratio" for cue in CUES[1:]))
 _COUNTS = ["count", "measured_count", "numerator_count", "denominator_count"]
 
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ from numsense_core.roles import Roles
 from numsense_core.spec import Seed, Spec
 from numsense_core.stimuli.colours import colour_name
 from numsense_core.text import counted, words
+
+if TYPE_CHECKING:
+    from numsense_core.stimuli.whole import WholeNumbers
 
 #: Designs state their lengths for images this many pixels wide, and scale them for others.
 SIDE = 224
@@ -91,6 +94,10 @@ class Design(Spec):
                 "the other. Give a set of other images."
             )
         return self
+
+    def as_dots(self) -> "WholeNumbers | None":
+        """Arrays in DeWind's space that look like these stimuli, if these are numbers of items."""
+        return None
 
     def control_twin(self) -> "Design | None":
         """The same stimuli without what carries the target, on which a sound test must fail."""

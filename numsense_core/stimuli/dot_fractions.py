@@ -5,13 +5,13 @@ spacing equal in both arrays, as the paper does, therefore gives the fewer dots 
 """
 
 from fractions import Fraction
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from numsense_core.roles import PARTS
-from numsense_core.spec import Slider
+from numsense_core.spec import Choices, Rare, Slider
 from numsense_core.stimuli.colours import Colour, require_distinct
 from numsense_core.stimuli.design import SIDE, Roles
 from numsense_core.stimuli.drawn import Row, require_visible
@@ -37,6 +37,12 @@ class DotFractions(Fractions):
     dot_scale: Annotated[
         float, Slider(0.4, 3.0, 0.1), Field(ge=0.4, le=3, description="Multiplies every radius")
     ] = 1.0
+    growing: Annotated[
+        Literal["", "field", "density"],
+        Rare(),
+        Choices(("", "field", "density")),
+        Field(description="Keep the dots' size, and let their field or their density grow instead"),
+    ] = ""
 
     @property
     def usual_factors(self) -> tuple[int, ...]:
@@ -52,11 +58,30 @@ class DotFractions(Fractions):
         """As many as there are denominators, which lets a Latin square balance them."""
         return tuple(np.geomspace(1 / WIDEST_RATIO, WIDEST_RATIO, len(self.denominators)).round(6))
 
+    def across_scales(self) -> dict[str, Self]:
+        """In the paper's design, ink, field and density grow too slowly to expose a difference.
+
+        Here ink grows in proportion to the denominator, and with it the field in one series and
+        the density in the other.
+        """
+        factors = [each // self.common_denominator for each in self.denominators]
+        (fresh,) = Fractions.across_scales(self.replace(factors=factors, crossed=False)).values()
+        return {name: fresh.replace(growing=name) for name in ("field", "density")}
+
+    def field_scale(self, row: Row, usual_power: float) -> float:
+        """What multiplies a field's radius, whose area usually grows as this power of the scale."""
+        power = {"": usual_power, "field": 1, "density": 0}[self.growing]
+        # A few dots need more room each than many do.
+        share, roomier = ((row["denominator"] + n) / (max(self.denominators) + n) for n in (0, 2))
+        return (roomier**power / share**usual_power) ** 0.5 if self.growing else 1
+
     def dots(
         self, row: Row, full_radius: float, side: int, rng: np.random.Generator
     ) -> list[tuple[np.ndarray, list[Corners]]]:
         """The radii and shapes of the numerator's dots and of the denominator's."""
         arrays = []
+        if self.growing:
+            full_radius *= (row["denominator"] / max(self.denominators)) ** 0.25
         for part, size in zip(PARTS, split_ratio(row["size_ratio"]), strict=True):
             radius = full_radius * (size * FULL_ARRAY / row[part]) ** 0.25
             radii = np.full(row[part], radius * self.dot_scale * side / SIDE)
@@ -117,6 +142,7 @@ class SideBySide(DotFractions):
         groups = []
         for centre, ((radii, shapes), spacing) in zip((0.29, 0.71), arrays, strict=True):
             radius = 62 * (spacing * len(radii) / widest) ** 0.25 * side / SIDE
+            radius *= self.field_scale(row, 0.5)
             field = Disc(centre * side, centre * side, radius)
             groups.append(Group(place(extents(radii, shapes), field, rng), radii, shapes))
         return groups[0], groups[1]
@@ -156,7 +182,8 @@ class Intermixed(DotFractions):
         # Equal dots are placed in the order given, which must not favour either array.
         order = rng.permutation(len(reaches))
         centres = np.empty((len(reaches), 2))
-        centres[order] = place(reaches[order], Disc(side / 2, side / 2, 110 * side / SIDE), rng)
+        field = Disc(side / 2, side / 2, 110 * side / SIDE * self.field_scale(row, 0))
+        centres[order] = place(reaches[order], field, rng)
         return Group(centres[: row["numerator"]], *top), Group(centres[row["numerator"] :], *bottom)
 
     @model_validator(mode="after")

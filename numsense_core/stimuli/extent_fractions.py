@@ -1,9 +1,13 @@
 """Fractions with nothing to count: two bar lengths, or two circle areas."""
 
+from typing import Annotated, Self
+
 import numpy as np
+from pydantic import Field
 
 from numsense_core.errors import InputError
 from numsense_core.roles import PARTS
+from numsense_core.spec import Rare
 from numsense_core.stimuli.design import SIDE, Roles
 from numsense_core.stimuli.drawn import SMALLEST_RADIUS, Repeats, Row
 from numsense_core.stimuli.fractions import Fractions
@@ -30,14 +34,17 @@ class ExtentFractions(Fractions):
     def roles(self) -> Roles:
         return Roles("value", confounds=("denominator",), cells=("denominator",), extras=PARTS)
 
-    def figure(self, share: float) -> tuple[np.ndarray, bool]:
-        """Half the width and height, at 224 px, of this share of the largest part; and if round."""
+    def figure(self, share: float, scale: float) -> tuple[np.ndarray, bool]:
+        """Half the width and height at 224 px of this share of the largest part; and if round.
+
+        ``scale`` is its denominator's share of the largest.
+        """
         raise NotImplementedError
 
     def parts(self, row: Row, side: int, rng: np.random.Generator) -> tuple[Group, Group]:
-        groups = []
+        groups, scale = [], row["denominator"] / max(self.denominators)
         for part, left in zip(PARTS, (1, (side + GAP) / 2), strict=True):
-            half, is_round = self.figure(row[part] / self.largest_part)
+            half, is_round = self.figure(row[part] / self.largest_part, scale)
             x, y = half * side / SIDE
             if min(x, y) < SMALLEST_RADIUS:
                 raise InputError(
@@ -58,8 +65,18 @@ class Lines(ExtentFractions):
     name = "lines"
     title = "Line lengths"
 
-    def figure(self, share: float) -> tuple[np.ndarray, bool]:
-        return np.array([BAR_WIDTH, LONGEST_BAR * share]) / 2, False
+    widening: Annotated[
+        bool, Rare(), Field(description="Let the bars' width grow with the denominator too")
+    ] = False
+
+    def across_scales(self) -> dict[str, Self]:
+        """With bars of one width, sums of Fourier amplitudes can pass for a ratio."""
+        (fresh,) = super().across_scales().values()
+        return {"length": fresh.replace(widening=False), "size": fresh.replace(widening=True)}
+
+    def figure(self, share: float, scale: float) -> tuple[np.ndarray, bool]:
+        width = max(2.5, BAR_WIDTH * scale) if self.widening else BAR_WIDTH
+        return np.array([width, LONGEST_BAR * share]) / 2, False
 
 
 class Circles(ExtentFractions):
@@ -68,5 +85,5 @@ class Circles(ExtentFractions):
     name = "circles"
     title = "Circle areas"
 
-    def figure(self, share: float) -> tuple[np.ndarray, bool]:
+    def figure(self, share: float, scale: float) -> tuple[np.ndarray, bool]:
         return np.full(2, LARGEST_RADIUS * np.sqrt(share)), True

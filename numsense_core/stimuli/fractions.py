@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
+from numsense_core.errors import InputError
 from numsense_core.spec import Ranged, Rare, Unshared, split_list
 from numsense_core.stimuli.colours import Colour, require_distinct
 from numsense_core.stimuli.drawn import Drawn, Levels, Row
@@ -16,6 +17,8 @@ from numsense_core.stimuli.scene import Group, Scene
 
 FIFTHS = tuple(Fraction(fifth, 5) for fifth in range(1, 6))
 MOST_VALUES = 20
+#: The test of scaling has at most this many scales, and about this many images a series.
+SCALES, SCALED_IMAGES = 6, 240
 
 
 def read_fraction(typed: object) -> Fraction:
@@ -74,6 +77,17 @@ class Fractions(Drawn):
     def parts(self, row: Row, side: int, rng: np.random.Generator) -> tuple[Group, Group]:
         """The numerator's items and the denominator's, in any colour."""
         raise NotImplementedError
+
+    def across_scales(self) -> dict[str, Self]:
+        """Series of fresh images, by name, that show every value at a few of these scales."""
+        factors = np.array(self.denominators) // self.common_denominator
+        if len(factors) < 2:
+            raise InputError("Scaling needs several scales. Give more factors, such as 1-5.")
+        wanted = np.geomspace(factors[0], factors[-1], SCALES)
+        nearest = sorted({int(factors[np.abs(factors - each).argmin()]) for each in wanted})
+        chosen = factors.tolist() if len(factors) <= SCALES else nearest
+        repeats = max(6, SCALED_IMAGES // (len(chosen) * len(self.values)))
+        return {"size": self.replace(factors=chosen, repeats=repeats).apart_from(self)}
 
     def control_twin(self) -> Self | None:
         return None if self.is_control else self.replace(denominator_erased=True)

@@ -41,7 +41,7 @@ def measure(ink: np.ndarray, inked: np.ndarray | None = None) -> dict[str, float
 def measure_scene(scene: Scene) -> dict[str, float]:
     """The whole image's features and, for a fraction, each one's ratio between its two parts."""
     inks = [render.ink(group, scene.side) for group in scene.groups]
-    features = measure(np.sum(inks, axis=0))
+    features = measure(sum(inks, np.zeros((scene.side,) * 2, np.float32)))
     if len(inks) == 2:
         top, bottom = map(measure, inks)
         features["total_count"] = features.pop("count")

@@ -12,6 +12,7 @@ from numsense_core.stimuli.drawn import Drawn, Repeats, Row, require_visible
 from numsense_core.stimuli.placement import Disc, PackingError, place
 from numsense_core.stimuli.scene import Group, Scene, extents
 from numsense_core.stimuli.shapes import SHAPES, Corners
+from numsense_core.stimuli.whole import WholeNumbers
 
 #: The lengths below are for their images, which were this many pixels wide.
 THEIR_SIDE = 227
@@ -75,6 +76,11 @@ class Nasr(Drawn):
             extras=("condition",),
             tuning_criterion="anova",
         )
+
+    def as_dots(self) -> WholeNumbers:
+        """In the middle of its ranges, 16 dots have the usual radius and nearly fill the field."""
+        look = {"colour": self.colour, "background": self.background}
+        return WholeNumbers(numerosities=(1, 30), sizes=(1, 3), spacings=(0.8, 1), **look)
 
     def axes(self) -> dict[str, tuple[Any, ...]]:
         return {"numerosity": (1, *range(2, 31, 2)), "set": ("standard", "equal area", "shapes")}

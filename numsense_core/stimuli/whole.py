@@ -51,10 +51,10 @@ class WholeNumbers(Drawn):
     packing_advice = "Lower the largest size or numerosity, or raise the smallest spacing."
 
     numerosities: Annotated[
-        tuple[Annotated[int, Field(ge=1, le=MOST_ITEMS)], ...],
+        tuple[Annotated[int, Field(ge=0, le=MOST_ITEMS)], ...],
         Ranged,
         Levels,
-        Field(description="Numbers of items, such as 1-5 or 2,4,8"),
+        Field(description="Numbers of items, such as 0-5 or 2,4,8"),
     ] = (1, 2, 3, 4, 5)
     sizes: Annotated[
         tuple[_Size, _Size],
@@ -99,6 +99,9 @@ class WholeNumbers(Drawn):
         """Relative spacing 1, in px⁴."""
         return (np.pi * FIELD_RADIUS**2) ** 2 / max(self.numerosities)
 
+    def as_dots(self) -> Self:
+        return self
+
     def axes(self) -> dict[str, tuple[Any, ...]]:
         return {
             "numerosity": self.numerosities,
@@ -110,6 +113,8 @@ class WholeNumbers(Drawn):
 
     def scene(self, row: Row, side: int, rng: np.random.Generator) -> Scene:
         count, scale = row["numerosity"], side / SIDE
+        if not count:
+            return Scene(side, (), self.background)
         radii = np.full(count, scale * item_radius(count, row["size"]))
         require_visible(radii, side)
         shapes = [SHAPES[self.shape](rng) for _ in radii]

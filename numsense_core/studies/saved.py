@@ -21,7 +21,7 @@ OUTDATED = (
     "Run it again before you rely on it."
 )
 #: The settings that decide what the responses are.
-_DECIDING = ("stimuli", "network", "relu")
+_DECIDING = ("stimuli", "network", "relu", "cues")
 
 
 class SavedStudy(Study):

@@ -6,12 +6,12 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import pandas as pd
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from numsense_core.errors import InputError
 from numsense_core.networks.architecture import Layer
 from numsense_core.networks.catalogue import find_model
-from numsense_core.networks.families.modules import register_network
+from numsense_core.networks.families.modules import is_own_module, register_network
 from numsense_core.networks.model import Model
 from numsense_core.recording.source import Source
 from numsense_core.roles import Roles
@@ -20,10 +20,11 @@ from numsense_core.spec import Listed, Spec, command_line
 from numsense_core.stats.labelling import Labelling
 from numsense_core.stats.shuffles import MOST_PERMUTATIONS
 from numsense_core.stimuli.catalogue import AnyDesign, design_type
+from numsense_core.stimuli.cues import CUES, FRACTION_CUES
 from numsense_core.stimuli.design import Design, StimulusSet
 from numsense_core.stimuli.whole import WholeNumbers
 from numsense_core.studies import showing
-from numsense_core.text import words
+from numsense_core.text import column_name, phrases, words
 
 if TYPE_CHECKING:
     from numsense_core.networks.network import Network
@@ -44,6 +45,7 @@ class Study(Spec, Source):
 
     ``stimuli`` is a design or its name, and ``network`` a name or any ``nn.Module``. With no
     ``layers``, all are read; with ``relu=False``, they are read before the activation function.
+    ``cues`` are measured features, such as ``hull``, to add to a built-in set's confounds.
     ``permutations`` is the number of shuffles in each test.
     """
 
@@ -52,7 +54,8 @@ class Study(Spec, Source):
         str,
         BeforeValidator(_named),
         Field(
-            description="vgg16, alexnet, resnet18, vit-tiny, a timm name or a classifier's name. "
+            description="vgg16, alexnet, resnet18, vit-tiny, a reference model such as blur, a "
+            "timm name or a classifier's name. "
             "Add -untrained for random weights, or @FILE for your own"
         ),
     ] = "vgg16"
@@ -60,6 +63,12 @@ class Study(Spec, Source):
         tuple[str, ...], Listed, Field(description="Such as conv1,conv13. By default, all")
     ] = ()
     relu: bool = True
+    cues: Annotated[
+        tuple[str, ...],
+        Listed,
+        AfterValidator(lambda names: tuple(dict.fromkeys(map(column_name, names)))),
+        Field(description="Measured cues to add to the confounds, such as hull,density"),
+    ] = ()
     permutations: Annotated[
         int, Field(ge=1, le=MOST_PERMUTATIONS, description="Shuffles in the permutation test")
     ] = 3000
@@ -79,6 +88,8 @@ class Study(Spec, Source):
         return self.stimuli.options() | own
 
     def command(self, *verb: str, **options: object) -> str:
+        if is_own_module(self.network):
+            return ""
         settings = self.settings()
         if settings.pop("relu", None):
             settings[BEFORE_RELU] = "true"
@@ -107,15 +118,16 @@ class Study(Spec, Source):
     @property
     def label(self) -> str:
         network = "" if self.network == "vgg16" else f", {self.model.title}"
-        return self.stimuli.label + network + ("" if self.relu else ", before ReLU")
+        cues = f", also against {phrases(self.cues)}" * bool(self.cues)
+        return self.stimuli.label + network + ("" if self.relu else ", before ReLU") + cues
 
     @property
     def roles(self) -> Roles:
-        return self.stimuli.roles
+        return self.stimuli.roles.with_confounds(self.cues)
 
     @property
     def labelling(self) -> Labelling:
-        return _labelling(self.draw())
+        return _labelling(self.draw(), self.cues)
 
     @property
     def measured(self) -> pd.DataFrame:
@@ -138,8 +150,9 @@ class Study(Spec, Source):
             f"We showed {len(labelling):,} images of {side} × {side} px ({self._stimuli_label}; "
             f"{len(labelling.target_levels)} levels of {words(self.roles.target)}; seed "
             f"{self.seed}) to {self.model.title}, and read {sum(n.units for n in layers):,} units "
-            f"in {len(layers)} of its layers{where * self.reads_activations}, in float32."
-        )
+            f"in {len(layers)} of its layers{where * self.reads_activations}, in float32. "
+            f"{self.model.about}"
+        ).rstrip()
 
     @property
     def _stimuli_label(self) -> str:
@@ -161,7 +174,9 @@ class Study(Spec, Source):
     def fingerprint(self) -> str | None:
         model = self.model
         stimuli = self.stimuli.draw(model.architecture.side)
-        return (network := model.fingerprint()) and f"{network}/{stimuli.fingerprint}/{self.relu}"
+        return (
+            network := model.fingerprint()
+        ) and f"{network}/{stimuli.fingerprint}/{self.relu}/{self.cues}"
 
     def fetch(self, progress: Progress) -> None:
         self.model.weights.fetch(progress)
@@ -203,7 +218,9 @@ class Study(Spec, Source):
         return self.on(first), self.on(second)
 
     def control_twin(self) -> Self | None:
-        return self.on(twin) if (twin := self.stimuli.control_twin()) else None
+        return (
+            self.replace(stimuli=twin, cues=()) if (twin := self.stimuli.control_twin()) else None
+        )
 
     def check(self) -> None:
         images, units = self._images, sum(layer.units for layer in self.chosen_layers)
@@ -242,5 +259,9 @@ def _size(design: Design) -> int:
 
 
 @lru_cache(maxsize=32)
-def _labelling(stimuli: StimulusSet) -> Labelling:
-    return Labelling(stimuli.labels, stimuli.roles)
+def _labelling(stimuli: StimulusSet, cues: tuple[str, ...]) -> Labelling:
+    offered = [cue for cue in (*CUES, *FRACTION_CUES) if cues and cue in stimuli.measured]
+    if unknown := [cue for cue in cues if cue not in offered]:
+        raise InputError(f"There is no cue '{unknown[0]}' here. Choose from {', '.join(offered)}.")
+    labels = stimuli.labels.assign(**{cue: stimuli.measured[cue] for cue in cues})
+    return Labelling(labels, stimuli.roles.with_confounds(cues))

@@ -19,7 +19,7 @@ def _source(value: Any) -> Source:
     if isinstance(value, dict):
         return (SavedStudy if "saved" in value else Study)(**value)
     if not isinstance(value, Source):
-        raise ValueError(f"give a Study or Responses, and not {type(value).__name__}")
+        raise ValueError(f"give a Study or Responses, and not a {type(value).__name__}")
     return value
 
 

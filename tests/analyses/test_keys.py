@@ -27,6 +27,8 @@ OTHERS = {
     "against": Study(network="tiny", stimuli=WholeNumbers(shape="square")),
     "baseline": "pixels",
     "shape": "square",
+    "cues": "hull",
+    "growing": "field",
     "factors": "1-6",
     "target": "spacing",
     "confounds": "size",

@@ -8,6 +8,7 @@ import numsense_core as ns
 
 NUMBER, SIZE, _ = np.indices((5, 3, 8)).reshape(3, -1) + 1
 LABELS = pd.DataFrame({"numerosity": NUMBER, "dot size": SIZE}, index=range(120, 0, -1))
+FRAME = pd.DataFrame({"a": NUMBER, "b": SIZE}, LABELS.index)
 
 
 def neurons(seed=0, **settings):
@@ -64,6 +65,12 @@ def test_a_layer_s_responses_give_the_study_s_numbers(study, stimuli, analysis, 
     assert found.finding.replace("'", "&#39;") in ns.report(ns.open_file(tmp_path / "a.numsense"))
 
 
+def test_a_table_s_columns_name_its_units_and_labels_may_have_numbers_for_names():
+    labels = pd.DataFrame(np.column_stack([NUMBER, SIZE]))
+    found = ns.run_study(ns.Responses(FRAME, labels, target=0, confounds=[1], permutations=9))
+    assert found.units("responses", selective_only=True)["name"].tolist() == ["a"]
+
+
 def test_later_edits_to_the_array_or_the_labels_change_nothing():
     values, labels = np.asarray(neurons()).copy(), LABELS.copy()
     first = ns.Responses(values, labels, permutations=19)
@@ -85,10 +92,19 @@ def test_later_edits_to_the_array_or_the_labels_change_nothing():
         (lambda: ns.ratio_test(neurons()), "for fractions"),
         (lambda: ns.replication(neurons(), neurons()), "same responses"),
         (lambda: ns.replication(neurons(), neurons(1, name="B")), "cannot be matched"),
-        (lambda: ns.run_study(neurons(), network="vgg16"), "no setting 'network'"),
+        (lambda: ns.run_study(neurons(), network="vgg16"), "no setting called 'network'"),
         (lambda: ns.run_study(np.ones((120, 2))), "a Study or Responses"),
         (lambda: ns.readout(np.ones((120, 2))), "a Study or Responses"),
         (lambda: neurons(target="number"), "no 'number'. They have numerosity and dot size"),
+        (lambda: neurons(name=3), "valid string"),
+        (lambda: ns.population(ns.run_study(neurons())), "not a StudyResult"),
+        (lambda: ns.report(ns.Study()), "what run_study returns"),
+        (lambda: ns.unit_responses(neurons(), "responses:3:0:0"), "a column of the array"),
+        (lambda: ns.Responses(FRAME[::-1], LABELS), "in different orders"),
+        (
+            lambda: ns.replication(*(ns.Responses(f, LABELS) for f in (FRAME, FRAME[["b", "a"]]))),
+            "same units in the same order",
+        ),
         (lambda: neurons(target="dot size"), "cannot be a confound"),
         (lambda: ns.Responses(np.ones((2, 120)), LABELS), "a row for each of the 120"),
         (lambda: ns.Responses(np.ones((120, 2)), LABELS, {"area": [1]}), "each of the 2 units"),

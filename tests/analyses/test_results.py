@@ -6,6 +6,7 @@ import zipfile
 import pandas as pd
 import pytest
 import torch
+from torch import nn
 
 from numsense_core import InputError, Result, Study, open_file, report, run_study
 from numsense_core.analyses.registry import ANALYSES
@@ -23,7 +24,7 @@ def test_a_result_is_whole_after_the_cache_is_cleared_and_after_saving(name, tmp
     monkeypatch.setattr(Network, "responses", None)
     opened = open_file(tmp_path / "a.numsense")
     if name == "study":
-        opened = run_study(opened, result.criterion)
+        opened = run_study(opened)
 
     for each in (result, opened):
         assert as_csv(each.table) == as_csv(result.table)
@@ -81,6 +82,7 @@ def test_they_never_come_back_from_other_weights(tmp_path):
 def test_no_command_is_given_where_none_could_reproduce_the_result(study):
     other = study.restyled(seed=1).replace(relu=False)
     assert small_case("readout").replace(against=other).compute().command == ""
+    assert run_study(study, network=nn.Sequential(nn.Conv2d(3, 2, 64, 64), nn.ReLU())).command == ""
 
 
 def test_a_saved_chart_cannot_fetch_anything(tmp_path):

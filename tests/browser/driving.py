@@ -16,6 +16,8 @@ from numsense_core.runtime.folders import results_folder
 CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
+#: A page's finding, or the first rung of its ladder.
+FINDING = 'h5, [class*="st-key-rung-1"]'
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -58,7 +60,7 @@ def settle(page):
 
 
 def finding(page):
-    return page.locator("h5").first
+    return page.locator(FINDING).first
 
 
 def button(page, name):

@@ -29,6 +29,19 @@ CASES = {
         lambda: ns.population(WHOLE.on(ns.Nasr(repeats=3)), "conv2", ns.Anova(alpha=0.05)),
         {"stimuli": "nasr", "repeats": "3", "layer": "conv2", "anova_alpha": "0.05"},
     ),
+    "kinds": (
+        lambda: ns.unit_kinds(WHOLE, "conv2"),
+        {"population": "Kinds of unit", "layer": "conv2"},
+    ),
+    "ladder": (lambda: ns.ladder(WHOLE, LOOSE), {"confound_threshold": "0.1"}),
+    "conflict": (
+        lambda: ns.conflict(WHOLE, LOOSE),
+        {"test": "Cue conflict", "confound_threshold": "0.1"},
+    ),
+    "scaling": (
+        lambda: ns.scaling(LINES.with_network("subtractor"), ns.RatioThresholds(trend=0.1)),
+        {"test": "Scaling", "stimuli": "lines", "network": "subtractor", "ratio_trend": "0.1"},
+    ),
     "networks": (lambda: ns.compare_networks(WHOLE, (), LOOSE), {"confound_threshold": "0.1"}),
     "replication": (
         lambda: ns.replication(WHOLE, WHOLE.restyled(colour="red"), LOOSE),

@@ -30,7 +30,9 @@ from tests.interfaces.reading import text_of
         ("number_sense", {"view": "Target against confounds"}, "Every unit of conv3"),
         ("number_sense", {"view": "Table"}, "**Published**"),
         ("number_sense", {"pins": "shape=triangle&permutations=99"}, "In conv3"),
-        ("fraction_sense", {"formats": "side-by-side,lines"}, "The ratio test finds"),
+        ("fraction_sense", {"formats": "side-by-side,lines"}, "selective again"),
+        ("fraction_sense", {"formats": "circles", "network": "divider"}, "simple cues: passes"),
+        ("fraction_sense", {"view": "Ratio test"}, "The ratio test finds"),
         ("fraction_sense", {"view": "Ratio test", "control": "true"}, "Without denominators"),
         ("fraction_sense", {"view": "Ratio test", "control": "true"}, "ratio --denominator-erased"),
         ("fraction_sense", {"view": "Target against confounds"}, "Held constant by design"),
@@ -58,6 +60,15 @@ from tests.interfaces.reading import text_of
         ("behaviour", {"stimuli": "lines"}, "without denominators"),
         ("behaviour", {"behaviour": "Comparison task"}, "Weber fit"),
         ("behaviour", {"behaviour": "Ablation", "stimuli": "lines"}, "Silencing the"),
+        ("number_sense", {"network": "blur"}, "but simple cues could explain it"),
+        ("number_sense", {"network": "counter", "varying": "true"}, "It knows the number of"),
+        ("number_sense", {"cues": "hull", "layers": "conv3"}, "size, spacing and hull"),
+        ("number_sense", {"numerosities": "0-3", "layers": "conv3"}, "Again on fresh images"),
+        ("neuron", {"network": "counter", "unit_view": "What drives it"}, "Selective: numerosity"),
+        ("neuron", {"network": "blur", "unit_view": "Does it hold up?"}, "the axis nearest to"),
+        ("neuron", {"network": "fourier", "unit_view": "Find another"}, "Click the map"),
+        ("behaviour", {"behaviour": "Ablation", "network": "subtractor"}, "Silencing the"),
+        ("tour", {"step": "5"}, "Not explained by simple cues: fails"),
         ("sweeps", {}, "numsense sweep"),
         ("counting", {}, "on new images like those"),
         ("counting", {"task": "edges"}, "Figure 10"),
@@ -255,8 +266,8 @@ def test_the_command_under_a_view_states_that_view_s_finding(visit, numsense, pa
 def test_nothing_waits_once_the_cache_is_warm(visit, ran):
     for job in warm_jobs(extras=False):
         job.run()
-    for step in "123456":
-        assert "#####" in text_of(visit("tour", quick=False, step=step))
+    for step in "1234567":
+        assert "####" in text_of(visit("tour", quick=False, step=step))
     for page in (SITE / "pages").glob("*.py"):
         assert not visit(page.stem, quick=False).error
     assert not ran

@@ -100,3 +100,12 @@ def test_time_left_follows_the_pace_of_the_stage(monkeypatch):
         monkeypatch.setattr(time, "monotonic", lambda now=now: now)
         tracker("Working", done)
     assert str(tracker) == "Working, about 30 s left"
+
+
+def test_a_spare_job_gives_way_at_once_and_takes_no_room(queue, cache):
+    spare = queue.want(SLOW, "ann", spare=True)
+    wait_for(lambda: spare.state == "running")
+    urgent = [queue.want(Toy(name=name), name) for name in "abc"]
+    assert spare.state == "cancelled"
+    assert queue.want(SLOW, "ann", spare=True).state == "queued"
+    wait_for(lambda: all(ticket.state == "done" for ticket in urgent))

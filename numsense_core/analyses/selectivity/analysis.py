@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from numsense_core.analyses.analysis import Selecting
 from numsense_core.analyses.ratio import RatioTest
@@ -16,8 +16,12 @@ from numsense_core.results.result import Result
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.stats.criteria.criterion import Criterion
 from numsense_core.stats.criteria.thresholds import Thresholds
-from numsense_core.studies.saved import OUTDATED
+from numsense_core.studies.saved import OUTDATED, SavedStudy
+from numsense_core.studies.study import Study
 from numsense_core.studies.work import Work
+
+if TYPE_CHECKING:
+    from numsense_core.analyses.ladder import Ladder
 
 
 class Selectivity(Selecting[StudyResult]):
@@ -56,6 +60,14 @@ class Selectivity(Selecting[StudyResult]):
         """A finding about fractions rests on it, so it does not wait for a job of its own."""
         test = RatioTest(study=self.study.only(self.layers[-1]))
         return None if test.criterion.unsuitable(self.study.labelling) else test
+
+    @property
+    def ladder(self) -> "Ladder | None":
+        """The ladder of which this is the first rung, if it has a network to test."""
+        from numsense_core.analyses.ladder import Ladder
+
+        is_study = isinstance(self.study, Study)
+        return Ladder(study=self.study, criterion=self.criterion) if is_study else None
 
     def steps(self) -> Sequence[Step]:
         steps: list[Step] = []
@@ -108,11 +120,13 @@ def run_study(
 ) -> StudyResult:
     """Find each layer's selective units, and test whether they are more than chance gives.
 
-    Give a ``Study``, its settings by name, or ``Responses``. ``thresholds`` may be any criterion.
+    Give a ``Study``, its settings by name, or ``Responses``. ``thresholds`` may be any criterion,
+    and for a saved study is by default the one that it was saved with.
     """
-    analysis = Selectivity(criterion=thresholds or Thresholds())
-    analysis = analysis if study is None else analysis.replace(study=study)
-    return analysis.replace(study=analysis.study.replace(**settings)).compute(progress)
+    analysis = Selectivity() if study is None else Selectivity(study=study)
+    study = analysis.study.replace(**settings)
+    usual = study.file.criterion if isinstance(study, SavedStudy) else Thresholds()
+    return Selectivity(study=study, criterion=thresholds or usual).compute(progress)
 
 
 def save_study(results: Result, destination: str | Path | BinaryIO) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from numsense_core.analyses.selectivity.published import comparable
+from numsense_core.analyses.selectivity.published import NO_REPLICATION, comparable
 from numsense_core.results.result import Figure
 from numsense_core.text import counted, words
 
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 def for_report(result: "StudyResult") -> list[Figure]:
     ends = list(dict.fromkeys([result.layers[0].name, result.layers[-1].name]))
-    figures = [by_layer(overlay(result, result.pins), comparable(result.study, result.criterion))]
+    paper, ladder = comparable(result.study, result.criterion), result.analysis.ladder
+    figures = [by_layer(overlay(result, result.pins), paper, blind=ladder and ladder.blind())]
     figures += histograms(result, ends)
     if result.study.roles.confounds:
         figures.append(against_confounds(result, ends[-1]))
@@ -41,12 +42,34 @@ def overlay(result: "StudyResult", others: Sequence["StudyResult"]) -> pd.DataFr
     return pd.concat(tables, names=["study"]).reset_index("study")
 
 
-def by_layer(overlaid: pd.DataFrame, published: pd.DataFrame, top: float = 0) -> Figure:
-    """The paper's Figures 3 and 4."""
+def of_varying(table: pd.DataFrame) -> pd.DataFrame:
+    """A study's table, with its proportions as shares of the units that vary."""
+    shares = table[["proportion", "null_low", "null_median", "null_high"]].astype(float)
+    varying = (table["units"] - table["constant"]).clip(lower=1)
+    return table.assign(**shares.mul(table["units"] / varying, axis=0))
+
+
+def by_layer(
+    overlaid: pd.DataFrame,
+    published: pd.DataFrame,
+    top: float = 0,
+    blind: pd.DataFrame | None = None,
+) -> Figure:
+    """The paper's Figures 3 and 4, with the strongest of the ``blind`` models."""
     from numsense_core.charts.selectivity import proportions
 
-    chart = proportions(dict(list(overlaid.groupby("study", sort=False))), published, top)
-    return Figure("proportions", "Selective units by layer", chart, overlaid)
+    strongest = (
+        None if blind is None else blind.astype({"proportion": float}).nlargest(1, "proportion")
+    )
+    chart = proportions(
+        dict(list(overlaid.groupby("study", sort=False))), published, top, strongest
+    )
+    return Figure(
+        "proportions",
+        f"Selective units by layer. {NO_REPLICATION * len(published[:1])}".strip(),
+        chart,
+        overlaid,
+    )
 
 
 def histograms(result: "StudyResult", layers: Sequence[str]) -> list[Figure]:

@@ -11,6 +11,11 @@ from numsense_core.text import percent
 
 SOURCE = "Chuang, Hubbard & Austerweil"
 
+NO_REPLICATION = (
+    "Our confound threshold was chosen partly to give proportions of the published size, so their "
+    "likeness is no replication."
+)
+
 _FIGURES = pd.DataFrame(
     [
         ("whole", "conv1", 0.00056, 0.334, 0.314, 0.354),

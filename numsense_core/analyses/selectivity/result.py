@@ -18,6 +18,7 @@ from numsense_core.results.result_file import library_versions
 from numsense_core.runtime.store import Arrays
 from numsense_core.stats.criteria.thresholds import Thresholds
 from numsense_core.stats.inference import PermutationResult, adjusted_p
+from numsense_core.stimuli.export import png
 from numsense_core.studies.saved import OUTDATED, SavedStudy
 from numsense_core.studies.study import Study
 
@@ -145,6 +146,11 @@ class StudyResult(Result):
         depths = [(names.index(name) + 1) / len(names) for name in self.table["layer"]]
         return self.table.assign(depth=depths)
 
+    @property
+    def of_varying(self) -> pd.DataFrame:
+        """The table, with its proportions as shares of the units that vary."""
+        return figures.of_varying(self.table)
+
     def histograms(self, layer: str) -> pd.DataFrame:
         """For each feature, the share of the layer's varying units in each band of R²."""
         features, (_, summary, _) = self.study.roles.features, self._summary(layer)
@@ -187,17 +193,24 @@ class StudyResult(Result):
     def remarks(self) -> list[str]:
         return wording.remarks(self)
 
+    @property
+    def ladder(self) -> pd.DataFrame | None:
+        """The first rung, and whichever higher ones are in the cache. ``ns.ladder`` tests them."""
+        return ladder.rungs(self) if (ladder := self.analysis.ladder) else None
+
     def figures(self) -> list[Figure]:
         return figures.for_report(self)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return wording.tables(self)
 
-    def samples(self) -> Sequence[np.ndarray]:
+    @property
+    def pictures(self) -> pd.DataFrame:
         if not isinstance(self.study, Study):
-            return []
+            return super().pictures
         stimuli = self.study.draw()
-        return [stimuli[index] for index in np.linspace(0, len(stimuli) - 1, 6).astype(int)]
+        chosen = np.linspace(0, len(stimuli) - 1, 6).astype(int)
+        return pd.DataFrame({"caption": "", "png": [png(stimuli[index]) for index in chosen]})
 
     def __repr__(self) -> str:
         return wording.for_terminal(self)

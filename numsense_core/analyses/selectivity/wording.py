@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from numsense_core.analyses.selectivity.published import SOURCE, readable_published
+from numsense_core.analyses.selectivity.published import NO_REPLICATION, SOURCE, readable_published
 from numsense_core.analyses.tables import readable
 from numsense_core.stats.criteria.thresholds import Thresholds
 from numsense_core.text import ALPHA, as_lines, p_value, percent, words
@@ -48,9 +48,26 @@ def why_empty(result: "StudyResult") -> str:
     return result.criterion.why_empty(result.study.labelling) if is_empty else ""
 
 
+def of_varying(result: "StudyResult") -> str:
+    row = result.of_varying.iloc[-1]
+    if not (row.selective and row.constant):
+        return ""
+    varying = f"Of the {row.units - row.constant:,} units of {row.layer} that vary"
+    return f"{varying}, {percent(row.proportion)} are selective."
+
+
+def first_rung(result: "StudyResult") -> str:
+    if (ladder := result.analysis.ladder) is None:
+        return "This test does not rule out simple cues that are not among the confounds."
+    rest = f" For the rest: {ladder.command}" * bool(ladder.command)
+    return f"This is the first rung of three, which a blur can pass too.{rest}"
+
+
 def remarks(result: "StudyResult") -> list[str]:
+    about = result.study.model.about if hasattr(result.study, "model") else ""
     ratios = result.ratios.finding if result.ratios else ""
-    return list(filter(None, [why_empty(result), fraction_caveat(result), ratios]))
+    sentences = [about, of_varying(result), why_empty(result), fraction_caveat(result), ratios]
+    return list(filter(None, [*sentences, first_rung(result)]))
 
 
 def method(result: "StudyResult") -> str:
@@ -81,7 +98,7 @@ def tables(result: "StudyResult") -> dict[str, pd.DataFrame]:
     return {
         "Measured here": readable(result.table),
         **(result.ratios.tables() if result.ratios else {}),
-        f"Published by {SOURCE}": readable_published(result.study),
+        f"Published by {SOURCE}, for their own thresholds": readable_published(result.study),
     }
 
 
@@ -90,5 +107,5 @@ def for_terminal(result: "StudyResult") -> str:
     if result.layers:
         lines += ["", as_lines(readable(result.table)), "", result.finding, *result.remarks]
     if paper := as_lines(readable_published(result.study)):
-        lines += ["", f"Published by {SOURCE}, at their thresholds:", paper]
+        lines += ["", f"Published by {SOURCE}, at their thresholds:", paper, NO_REPLICATION]
     return "\n".join(lines)

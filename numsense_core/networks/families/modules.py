@@ -1,6 +1,7 @@
 """Modules that the user built, which live only in this process."""
 
 import copy
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -56,6 +57,11 @@ def register_network(
     model = OwnModule(type(module).__name__, architecture, weights, module)
     REGISTERED[name := f"module-{digest(model.fingerprint())[:16]}"] = model
     return name
+
+
+def is_own_module(name: str) -> bool:
+    """Whether ``register_network`` gave the name, which then means nothing to another process."""
+    return bool(re.fullmatch("module-[0-9a-f]{16}", name))
 
 
 def _behaviour(module: Any, architecture: Architecture) -> list[object]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -136,6 +137,15 @@ class Stops:
     #: At the first stop of each axis.
     criterion: Criterion
     axes: Axes = ()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(values) for _, values in self.axes)
+
+    def variants(self) -> list[Criterion]:
+        """The criterion at each stop, in the order of the flattened array."""
+        names, stops = dict(self.axes), product(*dict(self.axes).values())
+        return [self.criterion.replace(**dict(zip(names, stop, strict=True))) for stop in stops]
 
     def index(self, criterion: Criterion) -> tuple[int, ...] | None:
         """The criterion's place in the array, if it has one."""

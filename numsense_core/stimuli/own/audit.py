@@ -16,6 +16,7 @@ from numsense_core.stimuli.design import pixel_digest
 from numsense_core.stimuli.own.columns import (
     Problem,
     feature_problems,
+    labelled_empty,
     likely_target,
     misplaced_labels,
 )
@@ -24,7 +25,7 @@ from numsense_core.stimuli.own.images import common_backing, decode
 from numsense_core.stimuli.own.segment import find_items
 from numsense_core.stimuli.own.table import read_table
 
-BLANK = "is a blank frame. Remove or replace it"
+BLANK = "is a blank frame. Remove or replace it, or label its number of items as 0"
 OTHER_IMAGES = (".gif", ".webp", ".heic", ".svg", ".eps", ".ppm", ".pgm", ".avif")
 
 
@@ -112,6 +113,8 @@ def audit(files: list[File], table: File | None = None, progress: Progress = sil
     given = tuple(labels.columns[1:])
     renamed = measured.rename(columns={name: f"measured_{name}" for name in given})
     joined = labels.merge(renamed.loc[:, ~renamed.columns.isin(given)], on="file", how="right")
+    empty = set(joined["file"][labelled_empty(joined[list(given)])])
+    problems = [each for each in problems if each.cause != BLANK or each.file not in empty]
     problems += [*unmatched, *misplaced_labels(joined)]
     return Audit(images, joined, given, pixels, tuple(problems), backing)
 

@@ -66,12 +66,18 @@ def feature_problems(
         for file in table["file"][table[name].isna()]
     ]
     rows = table.assign(**{" pixels": pixels}).dropna(subset=features)
+    rows = rows[~labelled_empty(rows[[target]])]  # There is only one way to show nothing.
     originals = rows.groupby([" pixels", target])["file"].transform("first")
     return problems + [
         Problem(file, f"is a duplicate of {first}, and would count as new evidence. Keep one")
         for file, first in zip(rows["file"], originals, strict=True)
         if file != first
     ]
+
+
+def labelled_empty(labels: pd.DataFrame) -> pd.Series:
+    """Whether each image is labelled as showing no item."""
+    return (labels[[name for name in labels if re.fullmatch(_COUNTS, name)]] == 0).any(axis=1)
 
 
 def _require_usable(table: pd.DataFrame, name: str) -> None:

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from numsense_core.errors import InputError
 from numsense_core.spec import digest
 from numsense_core.stimuli.design import SIDE, Design, Roles, StimulusSet
-from numsense_core.stimuli.own.columns import feature_problems
+from numsense_core.stimuli.own.columns import feature_problems, labelled_empty
 from numsense_core.stimuli.own.library import KeptSet, kept_set
 from numsense_core.text import column_name, problem_lines
 
@@ -80,7 +80,7 @@ class ImportedSet(StimulusSet):
 
     @cached_property
     def pixels(self) -> set[str]:
-        return {self.kept.pixels[row] for row in self.rows}
+        return {self.kept.pixels[row] for row in self.rows[~labelled_empty(self._labels)]}
 
     @cached_property
     def fingerprint(self) -> str:
