@@ -28,6 +28,10 @@ open {folder}/lines.numsense
 unit lines conv13:3:7:7 --seed 7
 unit lines conv6:3:20:20 --seed 7
 control lines replication --seed 7
+control lines scaling --seed 7
+control whole ladder --seed 7
+control whole kinds --seed 7
+control whole ladder --seed 7 --network blur
 control lines stability --seed 7 --layers conv13
 control lines readout --seed 7
 control lines comparison --seed 7

@@ -14,7 +14,7 @@ from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
 from tests.planted import Cue
 
 #: The designs were worked out on seeds below these.
-SEEDS = range(100, 140, 2)
+SEEDS = range(200, 240, 2)
 CUES = ("hull", "density")
 
 

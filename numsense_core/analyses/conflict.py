@@ -23,9 +23,14 @@ from numsense_core.stimuli.own.imported import Imported
 from numsense_core.stimuli.render import render
 from numsense_core.studies.study import Study
 from numsense_core.studies.work import AnyStudy
-from numsense_core.text import counted, phrases
+from numsense_core.text import counted, listing
 
-_CUES = ["total_area", "perimeter", "hull", "density"]
+_LESS = {
+    "total_area": "less ink",
+    "perimeter": "less outline",
+    "hull": "a smaller hull",
+    "density": "a lower density",
+}
 #: An imported set's pairs are a sample of at most this many a condition.
 MOST_PAIRS = 20_000
 Pairs = tuple[np.ndarray, np.ndarray]
@@ -177,15 +182,16 @@ def _judged(table: pd.DataFrame) -> tuple[str, str]:
     subject = f"Summed, the {counted(units, 'selective unit')} of {layer} pick the larger number"
     if verdict == PASSES:
         return verdict, f"{subject} against every cue: at worst in {figure}, {when}."
-    outcome = "too few to tell" if verdict == TOO_FEW else "not reliably better than a guess"
+    outcome = "worse than a guess" if worst.high < 0.5 else "not reliably better than a guess"
+    outcome = TOO_FEW if verdict == TOO_FEW else outcome
     return verdict, f"{subject} in {figure} {when}: {outcome}."
 
 
 @lru_cache(maxsize=8)
 def _found_pairs(held_out: Study) -> dict[str, Pairs]:
-    target, cues = held_out.labelling.numeric_target(), measurements(held_out, _CUES).T
+    target, cues = held_out.labelling.numeric_target(), measurements(held_out, list(_LESS)).T
     fewer, more = np.nonzero(target[:, None] < target)
-    sides = [dict(zip(_CUES, cues[:, side], strict=True)) for side in (fewer, more)]
+    sides = [dict(zip(_LESS, cues[:, side], strict=True)) for side in (fewer, more)]
     pairs = {}
     for name, condition in CONDITIONS.items():
         found = np.random.default_rng(0).permutation(np.flatnonzero(condition.holds(*sides)))
@@ -204,7 +210,7 @@ def _examples(analysis: Conflict) -> pd.DataFrame:
             images = [render(scene) for scene in scenes if holds]
         if images:
             rule = np.full((side, side // 40, 3), 128, np.uint8)
-            less = phrases(CONDITIONS[name].less)
-            caption = f"{name.capitalize()}: on the right, more items and less {less}"
+            less = listing([_LESS[cue] for cue in CONDITIONS[name].less])
+            caption = f"{name.capitalize()}: on the right, more items, but {less}"
             rows.append((caption, png(np.hstack([images[0], rule, images[1]]))))
     return pd.DataFrame(rows, columns=["caption", "png"])

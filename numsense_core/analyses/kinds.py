@@ -29,7 +29,7 @@ def describe_units(fresh: Source, responses: np.ndarray, preferred: np.ndarray) 
     responses = responses.astype(float)
     table = pd.DataFrame({"kind": tuning_kinds(responses, fresh.labelling.log_target(), preferred)})
     number, size, spacing = measurements(fresh, ["numerosity", "size", "spacing"]).T
-    if np.isnan([size, spacing]).any():
+    if np.isnan([number, size, spacing]).any():
         number, area, hull = measurements(fresh, ["count", "item_area", "hull"]).T
         size, spacing = number * area**2, hull**2 / np.maximum(number, 1)
     space = np.column_stack([number, size, spacing])

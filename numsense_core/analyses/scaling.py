@@ -45,7 +45,7 @@ class ScalingResult(Verdict):
     def figures(self) -> list[Figure]:
         from numsense_core.charts.verdicts import effect_by_scale, exponents
 
-        effect = "A ratio has the same effect at every scale, and a difference's effect grows."
+        effect = f"In {self.table['layer'].iloc[-1]}. A ratio's effect is level across scales."
         band = "Bars are 90% intervals. To pass, one must lie within the shaded band."
         figures = [Figure("exponents", band, exponents(self.table, RATIO_LIKE), self.table)]
         if len(self.effects):

@@ -53,6 +53,8 @@ class Signals(Step):
     source: Study
     names: tuple[str, ...]
     stops: Stops
+    #: It counts by its settings, since drawing it takes seconds. If its pixels change, so must
+    #: ``METHOD``.
     shown: Design
     #: For estimating times.
     images: int

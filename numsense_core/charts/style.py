@@ -47,7 +47,8 @@ def feature_colours(features: Sequence[str]) -> dict[str, str]:
 
 def coloured(field: str, colours: dict[str, str], *, legend: bool = True) -> alt.Color:
     symbol = alt.expr("datum.value == 'Published' ? 'diamond' : 'circle'")
-    across = alt.expr("containerSize()[0] < 560 ? 1 : containerSize()[0] < 800 ? 2 : 3")
+    entry = 40 + 7 * max(map(len, colours), default=0)  # Roughly, in pixels.
+    across = alt.expr(f"clamp(floor((containerSize()[0] - 70) / {entry}), 1, 4)")
     look: Any = {"labelLimit": 420, "columns": across, "symbolOpacity": 1, "symbolType": symbol}
     key = alt.Legend(orient="top", offset=8, **look) if legend else None
     scale = alt.Scale(domain=list(colours), range=list(colours.values()))

@@ -39,7 +39,7 @@ def effect_by_scale(effects: pd.DataFrame) -> Chart:
     colours = dict(zip(names.unique(), (style.BLUE, style.SKY), strict=False))
     colour = coloured("series", colours | {"A difference": style.ORANGE, "A ratio": style.GREEN})
     x = alt.X("scale:Q", title="Scale (the denominator)", axis=alt.Axis(values=scale.tolist()))
-    y = alt.Y("effect:Q", title=f"Effect of the value in {effects['layer'].iloc[0]}, over its mean")
+    y = alt.Y("effect:Q", title="Effect of the value, over its mean")
     found = alt.Chart(effects.assign(series=names)).encode(x, colour)
     return alt.layer(
         alt.Chart(lines).mark_line(strokeDash=[5, 4]).encode(x, y, colour),
@@ -58,7 +58,7 @@ def exponents(table: pd.DataFrame, ratio_like: float) -> Chart:
     )
     base = alt.Chart(table.dropna(subset="exponent")).encode(x, colour, xOffset="growing:N")
     band = alt.Chart(pd.DataFrame({"low": [-ratio_like], "high": [ratio_like]}))
-    y = alt.Y("exponent:Q", title="Exponent: 0 for a ratio, 1 for a difference")
+    y = alt.Y("exponent:Q", title="Exponent (ratio 0, difference 1)")
     return alt.layer(
         band.mark_rect(color=style.GREEN, opacity=0.15).encode(y="low:Q", y2="high:Q"),
         style.rule(y=1),
@@ -87,13 +87,15 @@ def unit_directions(units: pd.DataFrame, axes: pd.DataFrame, kinds: Iterable[str
     """Units and simple cues, by their degrees from number towards size and towards spacing."""
     scale, ticks = alt.Scale(domain=[-90, 90]), alt.Axis(values=[-90, -45, 0, 45, 90])
     x = alt.X("size:Q", title="Degrees from number towards size", scale=scale, axis=ticks)
-    y = alt.Y("spacing:Q", title="Degrees from number towards spacing", scale=scale, axis=ticks)
+    y = alt.Y("spacing:Q", title="Degrees towards spacing", scale=scale, axis=ticks)
     look: Any = {"size": 18, "opacity": 0.35} if len(units) > 20 else {"size": 160, "opacity": 1}
     cues = alt.Chart(axes).encode(x, y)
     return alt.layer(
         alt.Chart(units).mark_circle(**look).encode(x, y, coloured("kind", _kind_colours(kinds))),
         cues.mark_point(shape="cross", size=110, filled=True, color=style.RED, opacity=1),
-        cues.mark_text(dy=-13, color=style.RED, fontWeight="bold").encode(text="cue:N"),
+        cues.mark_text(
+            dy=alt.expr("datum.cue == 'perimeter' ? 15 : -13"), color=style.RED, fontWeight="bold"
+        ).encode(text="cue:N"),
     ).properties(height=style.HEIGHT)
 
 

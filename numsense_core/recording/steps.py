@@ -160,7 +160,7 @@ def _run_together(steps: list[Step], progress: Progress) -> None:
     for step, size in zip(steps, sizes, strict=True):
         totals[step.stage] += size * (not step.quick)
 
-    for step, size in zip(steps, sizes, strict=True):
+    for number, (step, size) in enumerate(zip(steps, sizes, strict=True)):
 
         def advance(share: float, stage: str = step.stage, size: int = size) -> None:
             progress(stage, (done[stage] + share * size) / totals[stage])
@@ -170,6 +170,8 @@ def _run_together(steps: list[Step], progress: Progress) -> None:
             continue
         if done and step.stage not in done:
             source.cache(responses)  # The first answers are out, and other views may want these.
+            if not any(later.layers for later in steps[number:]):
+                responses.clear()  # They can take a gigabyte.
         advance(0)
         step.put(step.compute(responses, advance))
         done[step.stage] += size

@@ -68,7 +68,9 @@ class ConflictPairs(Design):
         rng = np.random.default_rng([self.seed, list(CONDITIONS).index(condition), index, 1])
         counts = np.array(numbers[index % len(numbers)])
         half_step = np.log(counts) - np.log(counts).mean()
-        sizes = np.sqrt(np.prod(self.like.sizes)) * np.exp(steps.size * half_step)
+        # A Fourier band that is tuned to the middle size would follow number in pairs that lay
+        # evenly about it. So the fewer items have that size, and the others take the whole step.
+        sizes = np.sqrt(np.prod(self.like.sizes)) * (counts / counts[0]) ** steps.size
         spacings = np.sqrt(np.prod(self.like.spacings)) * np.exp(steps.spacing * half_step)
         # Neither field may outgrow the image.
         spacings /= max(1, (spacings * counts).max() / max(self.like.numerosities))

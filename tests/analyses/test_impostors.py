@@ -26,6 +26,11 @@ def test_a_blur_climbs_two_rungs_and_the_counter_three():
     assert verdicts("counter") == ["passes"] * 3
 
 
+def test_a_fourier_band_tuned_to_the_dots_size_does_not_pass():
+    """With this seed it would, if the pairs' sizes lay evenly about the middle of the range."""
+    assert ns.conflict(ns.Study(network="fourier").restyled(seed=12)).verdict == "fails"
+
+
 def test_on_nasr_s_set_too_only_the_counter_passes():
     found = [ns.conflict(ns.Study(stimuli="nasr", network=name)) for name in ("blur", "counter")]
     assert [(each.passed, each.verdict) for each in found] == [(False, "fails"), (True, "passes")]
