@@ -206,6 +206,8 @@ def conclusion(rungs: pd.DataFrame, study: Any) -> str:
     """As much as the rungs that were climbed in order can claim."""
     first, second, third = rungs["verdict"]
     target = "the fraction's value" if study.roles.is_fraction else words(study.roles.target)
+    if study.roles.is_fraction and third != PASSES:
+        target += " or just its numerator"  # The first two rungs cannot tell them apart.
     if first != PASSES:
         return {
             FAILS: f"No more units respond to {target} than chance would give.",

@@ -11,8 +11,9 @@ from numsense_core.networks.catalogue import SHORT_LIST
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import duration
 from numsense_core.runtime.queue import JobQueue, Ticket
+from numsense_core.studies.download import Download, download_for
 from numsense_core.studies.estimate import seconds_for
-from numsense_core.studies.work import Download, Work, download_for
+from numsense_core.studies.work import Work
 from numsense_core.text import plain
 
 CLASSROOM_QUEUE = 4

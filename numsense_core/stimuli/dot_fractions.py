@@ -10,10 +10,10 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from numsense_core.roles import PARTS
+from numsense_core.roles import PARTS, Roles
 from numsense_core.spec import Choices, Rare, Slider
 from numsense_core.stimuli.colours import Colour, require_distinct
-from numsense_core.stimuli.design import SIDE, Roles
+from numsense_core.stimuli.design import SIDE
 from numsense_core.stimuli.drawn import Row, require_visible
 from numsense_core.stimuli.fractions import Fractions
 from numsense_core.stimuli.placement import Disc, place

@@ -11,9 +11,10 @@ import pandas as pd
 from pydantic import AfterValidator, Field
 
 from numsense_core.errors import InputError
+from numsense_core.roles import Roles
 from numsense_core.spec import Unshared, digest
 from numsense_core.stimuli.colours import Colour
-from numsense_core.stimuli.design import MOST_STIMULI, SIDE, Design, Roles, StimulusSet
+from numsense_core.stimuli.design import MOST_STIMULI, SIDE, Design, StimulusSet
 from numsense_core.stimuli.placement import PackingError
 from numsense_core.stimuli.render import render
 from numsense_core.stimuli.scene import Scene

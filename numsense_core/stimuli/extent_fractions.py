@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from numsense_core.errors import InputError
-from numsense_core.roles import PARTS
+from numsense_core.roles import PARTS, Roles
 from numsense_core.spec import Rare
-from numsense_core.stimuli.design import SIDE, Roles
+from numsense_core.stimuli.design import SIDE
 from numsense_core.stimuli.drawn import SMALLEST_RADIUS, Repeats, Row
 from numsense_core.stimuli.fractions import Fractions
 from numsense_core.stimuli.placement import GAP, Box

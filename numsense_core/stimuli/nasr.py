@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from numsense_core.roles import Roles
 from numsense_core.stimuli.colours import Colour, require_distinct
-from numsense_core.stimuli.design import Roles
 from numsense_core.stimuli.drawn import Drawn, Repeats, Row, require_visible
 from numsense_core.stimuli.placement import Disc, PackingError, place
 from numsense_core.stimuli.scene import Group, Scene, extents

@@ -9,9 +9,10 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
+from numsense_core.roles import Roles
 from numsense_core.spec import Listed, Ranged, Slider
 from numsense_core.stimuli.colours import Colour, require_distinct
-from numsense_core.stimuli.design import SIDE, Roles
+from numsense_core.stimuli.design import SIDE
 from numsense_core.stimuli.drawn import Drawn, Levels, Row, require_visible
 from numsense_core.stimuli.placement import Disc, place
 from numsense_core.stimuli.scene import Group, Scene, extents

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from pydantic import PlainSerializer, PlainValidator
 
 from numsense_core.errors import InputError
-from numsense_core.networks.catalogue import find_model
 from numsense_core.recording.source import Source
 from numsense_core.recording.steps import Step, run_steps
 from numsense_core.runtime.job import Job
@@ -66,28 +65,3 @@ class Work(Job):
     def work(self, progress: Progress) -> None:
         self.fetch(progress)
         run_steps(self.steps_to_run(), progress)
-
-
-class Download(Job):
-    """Fetching a network's weights. As a job of its own, it outlasts the study that needed it."""
-
-    network: str
-
-    @property
-    def title(self) -> str:
-        return find_model(self.network).title
-
-    def is_done(self) -> bool:
-        return find_model(self.network).weights.is_here()
-
-    def work(self, progress: Progress) -> None:
-        find_model(self.network).weights.fetch(progress)
-
-
-def download_for(job: Job) -> Download | None:
-    """The download that must come before the job, if one must."""
-    alone = [job.study] if hasattr(job, "study") else []
-    for source in job.sources() if isinstance(job, Work) else alone:
-        if isinstance(source, Study) and source.fingerprint() is None:
-            return Download(network=source.network)
-    return None

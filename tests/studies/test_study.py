@@ -240,3 +240,13 @@ def test_a_ratio_code_passes_the_ratio_test_and_fails_it_without_denominators():
 def test_the_ratio_test_needs_recurring_numerators(study):
     with pytest.raises(InputError, match="numerators that recur"):
         ratio_test(study.on(SideBySide(factors="7,11,13")))
+
+
+def test_histograms_mark_the_thresholds_in_force(study):
+    def marks(thresholds):
+        return str(run_study(study, thresholds).charts["histograms-conv3"].to_dict())
+
+    assert "numerosity must be over 0.1'" in marks(Thresholds())
+    moved = marks(Thresholds(target=0.2, confound=0.03))
+    assert "must be over 0.2'" in moved
+    assert "confounds under 0.03'" in moved

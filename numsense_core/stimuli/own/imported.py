@@ -9,8 +9,9 @@ import pandas as pd
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from numsense_core.errors import InputError
+from numsense_core.roles import Roles
 from numsense_core.spec import digest
-from numsense_core.stimuli.design import SIDE, Design, Roles, StimulusSet
+from numsense_core.stimuli.design import SIDE, Design, StimulusSet
 from numsense_core.stimuli.own.columns import feature_problems, labelled_empty
 from numsense_core.stimuli.own.library import KeptSet, kept_set
 from numsense_core.text import column_name, problem_lines
