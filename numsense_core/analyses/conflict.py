@@ -23,7 +23,7 @@ from numsense_core.stimuli.own.imported import Imported
 from numsense_core.stimuli.render import render
 from numsense_core.studies.study import Study
 from numsense_core.studies.work import AnyStudy
-from numsense_core.text import counted, listing
+from numsense_core.text import counted, listing, words
 
 _LESS = {
     "total_area": "less ink",
@@ -33,6 +33,8 @@ _LESS = {
 }
 #: An imported set's pairs are a sample of at most this many a condition.
 MOST_PAIRS = 20_000
+#: Its target must have this rank correlation with the items that were counted in its images.
+FOLLOWS_COUNT = 0.8
 Pairs = tuple[np.ndarray, np.ndarray]
 
 
@@ -78,11 +80,17 @@ class Conflict(Selecting[ConflictResult]):
     @property
     def shown(self) -> ConflictPairs | Imported:
         if isinstance(held_out := self.study.stimuli.split()[1], Imported):
+            self._require_a_count()
             return held_out
         if (like := self.study.stimuli.as_dots()) is None:
             raise InputError(
                 "Cue conflict is for numbers of items. Use whole, nasr or an imported set; for "
                 "fractions, use scaling."
+            )
+        if max(like.numerosities) < 3:
+            raise InputError(
+                "Two items never have a smaller hull than one, so cue conflict needs numbers up to "
+                "3 or more."
             )
         return ConflictPairs(like=like, seed=self.study.seed)
 
@@ -147,6 +155,18 @@ class Conflict(Selecting[ConflictResult]):
             examples=_examples(self),
             **self.described(self.method),
         )
+
+    def _require_a_count(self) -> None:
+        """A difference of ink would pass for any other target, such as a fraction's value."""
+        counts, target = (
+            measurements(self.study, ["count"])[:, 0],
+            self.study.labelling.log_target(),
+        )
+        if not pd.Series(counts).rank().corr(pd.Series(target).rank()) >= FOLLOWS_COUNT:
+            raise InputError(
+                f"Cue conflict is for numbers of items, and {words(self.study.roles.target)} does "
+                "not follow the items that were found in these images. Choose a target that does."
+            )
 
     def _pairs(self, usable: np.ndarray) -> dict[str, Pairs]:
         """For each condition, the images with fewer items and those with more."""

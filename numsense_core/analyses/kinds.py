@@ -142,7 +142,7 @@ class Kinds(Selecting[KindsResult]):
                 f"{self.criterion.definition(self.picking.labelling)} On other stimuli, a unit "
                 "counted as tuned if its preferred level beat both the lowest and the highest in "
                 "one-sided t tests, and otherwise as rising or falling if it had a trend on the "
-                "log of the target, all at p = .05. Its direction was that of its regression on "
+                "log of the target, all at p = .05. Its direction was that of its slopes on "
                 "log numerosity, size and spacing. The dimensions are the participation ratio of "
                 f"the units' correlations, which {len(step.source.labelling):,} stimuli limit."
             ),

@@ -23,6 +23,7 @@ from numsense_core.results.result import Figure, Verdict
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.stats.criteria.criterion import Criterion
 from numsense_core.stats.criteria.thresholds import Thresholds
+from numsense_core.stats.inference import PermutationResult
 from numsense_core.stats.verdicts import FAILS, PASSES, PENDING, TOO_FEW, overall
 from numsense_core.studies.study import Study
 from numsense_core.studies.work import AnyStudy
@@ -173,7 +174,7 @@ class Ladder(Selecting[LadderResult]):
             return TOO_FEW, first.finding
         if (test := first.tests.get(self.layers[-1])) is None:
             return PENDING, first.finding
-        return (PASSES if test.p <= ALPHA else FAILS), first.finding
+        return _judged(test, test.units - first.table["constant"].iloc[-1], first.finding)
 
     def _second_rung(self) -> Rung:
         (step,) = self._second_step()
@@ -182,11 +183,12 @@ class Ladder(Selecting[LadderResult]):
         if refusal := self.criterion.refusal(step.source.labelling):
             return TOO_FEW, refusal
         half = "" if step.picking == self.study.only(step.layer) else " in one half of the set"
-        return PASSES if test.p <= ALPHA else FAILS, (
+        sentence = (
             f"Of the {counted(test.units, 'selective unit')}{half}, {percent(test.proportion)} are "
             f"selective again, against {percent(np.median(test.null) / test.units)} with shuffled "
             f"labels (p = {p_value(test.p)})."
         )
+        return _judged(test, test.units, sentence)
 
     def _third_rung(self) -> Rung:
         (third := self.third).check()
@@ -202,6 +204,13 @@ def ladder(
     return Ladder(study=study, criterion=thresholds or Thresholds()).compute(progress)
 
 
+def _judged(test: PermutationResult, most: int, sentence: str) -> Rung:
+    """``most`` is the largest count that the test could have found."""
+    if test.p <= ALPHA or test.could_pass(most):
+        return (PASSES if test.p <= ALPHA else FAILS), sentence
+    return TOO_FEW, f"{sentence} No count could have passed, so use more images or permutations."
+
+
 def conclusion(rungs: pd.DataFrame, study: Any) -> str:
     """As much as the rungs that were climbed in order can claim."""
     first, second, third = rungs["verdict"]
@@ -210,12 +219,12 @@ def conclusion(rungs: pd.DataFrame, study: Any) -> str:
         target += " or just its numerator"  # The first two rungs cannot tell them apart.
     if first != PASSES:
         return {
-            FAILS: f"No more units respond to {target} than chance would give.",
+            FAILS: f"Not reliably more units respond to {target} than chance would give.",
             TOO_FEW: f"It cannot be told whether more units respond to {target} than by chance.",
             PENDING: f"Whether units respond to {target} is still being tested.",
         }[first]
     if second == FAILS:
-        return f"Some units seemed to respond to {target}, but those do not on fresh images."
+        return f"Some units seemed to respond to {target}, but not reliably on fresh images."
     ending = {
         PASSES: "and none of the simple cues that were tested explains it",
         FAILS: "but simple cues could explain it",

@@ -17,6 +17,7 @@ from numsense_core.stats.criteria.ratio import RatioThresholds
 from numsense_core.stats.verdicts import (
     PASSES,
     RATIO_LIKE,
+    STEEPEST,
     TOO_FEW,
     ScalingFit,
     fit_scaling,
@@ -163,10 +164,11 @@ def _judged(layer: str, units: int, fits: dict[str, ScalingFit]) -> tuple[str, s
     verdict = overall([each.verdict for each in fits.values()])
     settling = (each for each in fits.values() if each.verdict == verdict)
     fit = max(settling, key=lambda each: (each.rises, abs(each.exponent[0])))
-    subject, (exponent, low, high) = f"the {counted(units, 'ratio unit')} of {layer}", fit.exponent
+    subject, (_, low, high) = f"the {counted(units, 'ratio unit')} of {layer}", fit.exponent
     if not fit.rises:
         return fit.verdict, f"On fresh images, the value has no reliable effect on {subject}."
-    figure = f"exponent {exponent:z.2f}, from {low:z.2f} to {high:z.2f}"
+    numbers = (f"{x:z.2f}" if abs(x) < STEEPEST else f"{x:g} or beyond" for x in fit.exponent)
+    figure = "exponent {}, from {} to {}".format(*numbers)
     if fit.verdict == PASSES:
         outcome = f"is much the same at every scale ({figure}), as a ratio's is"
     elif fit.verdict == TOO_FEW:

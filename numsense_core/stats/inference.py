@@ -1,10 +1,11 @@
 """From observed and shuffled counts to p values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from numsense_core.errors import InputError
+from numsense_core.text import ALPHA
 
 CONFIDENCE = 0.99
 
@@ -35,6 +36,10 @@ class PermutationResult:
     def interval(self) -> tuple[float, float]:
         """The 99% Clopper–Pearson interval of the p that endless shuffling would give."""
         return binomial_interval(self._as_large, len(self.null), CONFIDENCE)
+
+    def could_pass(self, most: int) -> bool:
+        """Whether even the ``most`` units that could be selected would beat the shuffles."""
+        return replace(self, observed=most).p <= ALPHA
 
     @property
     def _as_large(self) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from numsense_core.stats.labels import dummies
+from numsense_core.stats.labels import basis, dummies
 from numsense_core.text import ALPHA
 
 KINDS = ("rising", "falling", "tuned", "unclear")
@@ -44,8 +44,17 @@ def tuning_kinds(
 
 
 def directions(responses: np.ndarray, logs: np.ndarray) -> pd.DataFrame:
-    """Where each unit points, from the logs of numerosity, size and spacing, shape (stimuli, 3)."""
-    slopes = np.linalg.lstsq(logs - logs.mean(0), responses - responses.mean(0))[0].T
+    """Where each unit points, from the logs of numerosity, size and spacing, shape (stimuli, 3).
+
+    The slopes on size and spacing are those within each number. Otherwise the bend in a unit's
+    curve for number would be put down to whichever of them bends alike.
+    """
+    numbers, centred = basis(dummies(logs[:, 0])), logs - logs.mean(0)
+    within = centred[:, 1:] - numbers @ (numbers.T @ centred[:, 1:])
+    responses = responses - responses.mean(0)
+    others = np.linalg.lstsq(within, responses)[0]
+    number = np.linalg.lstsq(centred[:, :1], responses - centred[:, 1:] @ others)[0]
+    slopes = np.vstack([number, others]).T
     axes = np.array(list(AXES.values()))
     closeness = np.abs(slopes @ (axes / np.linalg.norm(axes, axis=1, keepdims=True)).T)
     nearest = pd.Series(np.array(list(AXES))[closeness.argmax(1)])

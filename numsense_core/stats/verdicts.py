@@ -14,7 +14,9 @@ USEFUL_ACCURACY = 0.7
 #: A ratio's exponent is 0, and a difference's is 1, or ½ for a difference of outlines.
 RATIO_LIKE = 0.25
 RESAMPLES = 500
-_EXPONENTS = np.linspace(-3, 3, 601)
+#: No exponent is looked for beyond this.
+STEEPEST = 3
+_EXPONENTS = np.linspace(-STEEPEST, STEEPEST, 601)
 
 
 def pair_accuracy(

@@ -39,10 +39,11 @@ class Condition:
         return np.all(tests + [larger[cue] > fewer[cue] for cue in self.more], axis=0)
 
 
+#: With a step of -4, the outline falls so little that Fourier bands can pass for some sizes.
 CONDITIONS = {
-    "smaller and denser": Condition(-4, -2, less=("total_area", "perimeter", "hull")),
+    "smaller and denser": Condition(-6, -2, less=("total_area", "perimeter", "hull")),
     "larger and sparser": Condition(2, 2, less=("density",), more=("total_area",)),
-    "smaller and sparser": Condition(-4, 2, less=("total_area", "perimeter"), more=("hull",)),
+    "smaller and sparser": Condition(-6, 2, less=("total_area", "perimeter"), more=("hull",)),
     "larger and denser": Condition(2, -2, less=("hull",), more=("total_area",)),
 }
 
@@ -97,7 +98,7 @@ class ConflictPairs(Design):
         return _draw(self, side)
 
     def _numbers(self) -> list[tuple[int, int]]:
-        low, high = max(1, min(self.like.numerosities)), max(2, *self.like.numerosities)
+        low, high = max(1, min(self.like.numerosities)), max(self.like.numerosities)
         ends = [tuple(int(low + place * (high - low) + 0.5) for place in each) for each in _PLACES]
         return [(fewer, more) for fewer, more in ends if fewer < more] or [(high - 1, high)]
 

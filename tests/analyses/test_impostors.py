@@ -26,9 +26,23 @@ def test_a_blur_climbs_two_rungs_and_the_counter_three():
     assert verdicts("counter") == ["passes"] * 3
 
 
-def test_a_fourier_band_tuned_to_the_dots_size_does_not_pass():
-    """With this seed it would, if the pairs' sizes lay evenly about the middle of the range."""
-    assert ns.conflict(ns.Study(network="fourier").restyled(seed=12)).verdict == "fails"
+@pytest.mark.parametrize("sizes", ["0.05,0.1", "0.2,1", "1,2"])
+def test_fourier_bands_that_suit_the_dots_size_do_not_pass(sizes):
+    assert ns.conflict(ns.Study(network="fourier").restyled(sizes=sizes)).verdict == "fails"
+
+
+def test_where_no_count_could_beat_the_shuffles_the_counter_does_not_fail():
+    found = ns.ladder(ns.Study(network="counter", permutations=99).restyled(levels=3))
+    assert found.table["verdict"].tolist()[1:] == ["too few to tell", "passes"]
+    assert "No count could have passed" in found.table["finding"][1]
+
+
+def test_imported_fractions_are_not_put_to_a_test_that_subtraction_passes(tmp_path):
+    write_folder(ns.Lines().draw(), tmp_path / "lines")
+    own = ns.import_stimuli(tmp_path / "lines", "value", "denominator")
+    third = ns.ladder(ns.Study(stimuli=own, network="subtractor", permutations=99)).table.iloc[2]
+    assert third.verdict == "too few to tell"
+    assert "value does not follow the items" in third.finding
 
 
 def test_on_nasr_s_set_too_only_the_counter_passes():
@@ -148,6 +162,8 @@ def test_the_counter_s_units_are_of_the_kinds_that_they_were_built_as():
     assert inside.any()
     assert (found.units["kind"] == "tuned").equals(inside.rename("kind"))
     assert set(found.units["nearest"]) == {"number"}
+    measured = ns.unit_kinds(ns.Study(network="counter", stimuli="nasr"))
+    assert set(measured.units["nearest"]) == {"number"}
     blur = ns.unit_kinds(ns.Study(network="blur"), thresholds=ns.Thresholds(confound=1))
     assert (blur.units["nearest"] == "number").mean() < 0.5
     assert blur.table.set_index("kind")["share"]["tuned"] < 0.05

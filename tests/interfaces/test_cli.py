@@ -229,6 +229,7 @@ def test_the_cache_shows_its_limit_and_clearing_spares_a_classifier(numsense, cl
         ("sweep --network tiny", "--networks"),
         ("control whole readout --permutations 99", "no effect on readout"),
         ("control lines conflict", "for fractions, use scaling"),
+        ("control whole conflict --numerosities 1,2", "up to 3 or more"),
         ("control whole scaling", "or use conflict"),
         ("control lines scaling --factors 3", "several scales"),
         ("control whole nonesuch", "Choose from study, ratio"),

@@ -1,5 +1,5 @@
 circles size: 077e6fee1f30cfc7
-conflict: a54b8be534c1d69a
+conflict: 031ec1f8f5181dc7
 intermixed density: 3e716e0fe54a3864
 intermixed field: fd7a65383acd4f1e
 lines length: 5386f73bf2a64080
