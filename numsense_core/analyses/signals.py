@@ -88,21 +88,22 @@ class Signals(Step):
             for layer, each in zip(self.names, groups, strict=True)
         ]
 
-        def signals(index: int) -> list[np.ndarray]:
-            found = network.responses(stimuli[index], layers, relu=study.relu)
-            return [
-                each.sum(weight * require_numbers(found[layer][each.units], layer))
-                for layer, each, weight in zip(self.names, groups, weights, strict=True)
-            ]
+        # Filled in place, since small arrays made along the way would pin the large ones' memory.
+        signal = np.zeros((len(layers), *self.stops.shape, len(stimuli)))
 
-        rows = []
-        # With no unit to follow, one image gives the arrays their shape.
-        needed = len(stimuli) if any(len(each.units) for each in groups) else 1
-        for row in map_on_cores(signals, range(needed), 1 + network.reentrant):
-            rows.append(row)
-            advance(len(rows) / needed)
+        def show(index: int) -> int:
+            found = network.responses(stimuli[index], layers, relu=study.relu)
+            for row, layer, each, weight in zip(signal, self.names, groups, weights, strict=True):
+                row[..., index] = each.sum(
+                    weight * require_numbers(found[layer][each.units], layer)
+                )
+            return index
+
+        if any(len(each.units) for each in groups):
+            for index in map_on_cores(show, range(len(stimuli)), 1 + network.reentrant):
+                advance(index / len(stimuli))
         return {
-            "signal": np.moveaxis(np.array(rows * (len(stimuli) // needed)), 0, -1),
+            "signal": signal,
             "units": np.array([each.sum(np.ones(len(each.units))) for each in groups], int),
             "usable": stimuli.labels.get("usable", np.ones(len(stimuli), bool)),
         }
