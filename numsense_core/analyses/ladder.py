@@ -92,7 +92,11 @@ class Ladder(Selecting[LadderResult]):
         super().check()
 
     def steps(self) -> Sequence[Step]:
-        steps = [*self.first.steps(), *(each.counts for each in self._blind())]
+        return [*self.first.steps(), *self.higher_steps()]
+
+    def higher_steps(self) -> list[Step]:
+        """Those beyond the study's own."""
+        steps: list[Step] = [each.counts for each in self._blind()]
         for later in (self._second_step, self._third_steps):
             with suppress(InputError):  # Its rung will say why it cannot be tested.
                 steps += later()

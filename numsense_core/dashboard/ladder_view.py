@@ -30,7 +30,8 @@ def follow(shown: Sequence[StudyResult]) -> None:
     """Work on the first unfinished ladder, once the studies are done and nothing else is wanted."""
     ready = shown if all(each.complete and not each.study.from_file for each in shown) else []
     pairs = ((each, Ladder(study=each.study, criterion=each.criterion)) for each in ready)
-    results, ladder = next((pair for pair in pairs if not pair[1].is_done()), (None, None))
+    waiting = (pair for pair in pairs if not all(step.is_done() for step in pair[1].higher_steps()))
+    results, ladder = next(waiting, (None, None))
 
     def news() -> object:
         return ladder and results and (len(ladder.blind()), *ladder.rungs(results)["verdict"])
