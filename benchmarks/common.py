@@ -1,6 +1,5 @@
 """Measuring in fresh processes and caches, and printing figures against their targets."""
 
-import json
 import os
 import subprocess
 import sys
@@ -20,10 +19,6 @@ class Run:
     #: Peak resident memory.
     gigabytes: float
     printed: str
-
-    @property
-    def result(self) -> dict:
-        return json.loads(self.printed)
 
 
 def run(*command: str) -> Run:

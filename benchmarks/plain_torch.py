@@ -1,17 +1,22 @@
-"""The baseline: every activation in memory, then a matrix product per tile, for one threshold."""
+"""The baseline: what a careful engineer would write in plain PyTorch, for one pair of thresholds.
 
-import json
+It holds every activation in memory. It shuffles only the units that vary and pass the confounds,
+with whichever of torch's two matrix products is faster on this processor.
+"""
+
 import time
+from collections.abc import Callable
 
 import numpy as np
 import torch
+from torch.nn.functional import conv2d
 
 from numsense_core import Study
 from numsense_core.networks.network import normalise
 from numsense_core.stats.shuffles import shuffles
 
 #: The quickest sizes on two cores.
-BATCH, TILE = 5, 64
+BATCH, TILE, BLOCK = 5, 4096, 256
 
 
 def inputs(study: Study) -> list[torch.Tensor]:
@@ -33,32 +38,53 @@ def activations(study: Study) -> list[torch.Tensor]:
 
 
 @torch.inference_mode()
+def bare_pass() -> float:
+    """Seconds for VGG16's convolutions over the 125 images, with nothing kept."""
+    network, batches = Study().load().module, inputs(Study())
+    network(batches[0])
+    return _seconds(lambda: [network(batch).shape for batch in batches])
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def fastest_product(rows: torch.Tensor) -> Callable[[torch.Tensor], torch.Tensor]:
+    """``rows @ z``. On some processors a convolution's library does it twice as fast."""
+    as_pixels = rows[None, None].permute(0, 3, 1, 2)
+
+    def by_convolution(z: torch.Tensor) -> torch.Tensor:
+        return conv2d(as_pixels, z.T[..., None, None])[0, :, 0].T
+
+    z = torch.rand(rows.shape[1], BLOCK)
+    products = rows.matmul, by_convolution
+    return min(products, key=lambda each: min(_seconds(lambda: each(z)) for _ in range(5)))
+
+
+@torch.inference_mode()
 def main() -> None:
     study = Study()
-    stimuli, regression, network = study.draw(), study.labelling.regression, study.load().module
-    batches = inputs(study)
-    network(batches[0])
-    start = time.perf_counter()
-    for batch in batches:
-        network(batch)
-    bare_pass = time.perf_counter() - start
-
-    layers = activations(study)
+    regression, layers = study.labelling.regression, activations(study)
     draws = shuffles(regression.cells, regression.levels, study.permutations, 0)
-    orders = np.vstack([np.arange(len(stimuli)), draws])
+    orders = np.vstack([np.arange(len(study.draw())), draws])
     target = torch.tensor(regression.target[orders].transpose(2, 0, 1), dtype=torch.float32)
     confounds = torch.tensor(np.stack(regression.confounds).mT, dtype=torch.float32)
-    rows = target.flatten(0, 1).contiguous()
+    project = fastest_product(target.flatten(0, 1).contiguous())
     for responses in layers:
-        counts = torch.zeros(len(orders), dtype=torch.int64)
+        kept = []
         for tile in responses.split(TILE, 1):
             z = tile - tile[0]
+            z = z[:, z.abs().amax(0) > 0]
             z -= z.mean(0)
-            z /= z.norm(dim=0).clamp(min=1e-30)
-            clean = (confounds @ z).square().sum(1).amax(0) < 0.05
-            r_squared = (rows @ z).square_().view(len(target), len(orders), -1).sum(0)
-            counts += ((r_squared > 0.1) & clean).sum(1)
-    print(json.dumps({"bare_pass": bare_pass}))
+            z /= z.square().sum(0).sqrt()
+            kept.append(z[:, (confounds @ z).square().sum(1).amax(0) < 0.05].T)
+        counts = torch.zeros(len(orders))
+        for z in torch.cat(kept).split(BLOCK):
+            r_squared = project(z.T).square_().view(len(target), len(orders), -1).sum(0)
+            counts += r_squared.gt_(0.1).sum(1)
+        print(int(counts[0]))
 
 
 if __name__ == "__main__":

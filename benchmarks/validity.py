@@ -17,6 +17,7 @@ from numsense_core import Study, WholeNumbers, import_stimuli
 from numsense_core.stats.grid import Grid
 from numsense_core.stats.null import null_counter
 from numsense_core.stats.sensitivity import RSquared
+from numsense_core.stats.shuffles import shuffles
 from numsense_core.stats.tiles import Tile
 
 RUNS, PERMUTATIONS, SIMULATED_UNITS = 200, 99, 20_000
@@ -49,12 +50,14 @@ def paper():
     """100,352 units of noise in the paper's design, with our shuffle and with the paper's."""
     regression = Study().labelling.regression
     for name, free_shuffle in (("Within cells", False), ("Free shuffle", True)):
-        grid, rng, p = Grid((0.1,), (0.05,), free_shuffle), np.random.default_rng(0), []
+        grid, rng, p = Grid((0.1,), (0.05,)), np.random.default_rng(0), []
+        cells = regression.cells * (not free_shuffle)
         for seed in range(RUNS):
             tile = Tile.of(np.arange(100_352), rng.standard_normal((125, 100_352), np.float32))
             r_squared = RSquared.of(regression)(tile.z).numpy()
             observed = grid.count(r_squared[0], r_squared[1:].max(0))
-            null = null_counter(regression, grid, PERMUTATIONS, seed)(tile)
+            orders = shuffles(cells, regression.levels, PERMUTATIONS, seed)
+            null = null_counter(regression, grid, orders)(tile)
             p.append((1 + (null >= observed).sum()) / (1 + PERMUTATIONS))
         row(name, rate(np.array(p), is_null=not free_shuffle))
 

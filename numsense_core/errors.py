@@ -23,3 +23,7 @@ class MissingResult(StorageError):
 
 class WeightsError(NumsenseError):
     """A network's weights cannot be downloaded or read."""
+
+
+class Notice(UserWarning):
+    """Something that the user should know, and that changes no result."""

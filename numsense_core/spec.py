@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shlex
+import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -97,7 +98,16 @@ def command_line(words: Sequence[str], options: Mapping[str, object]) -> str:
     line = ["numsense", *words]
     for name, value in options.items():
         line += [flag(name)] if (text := as_text(value)) == "true" else [flag(name), text]
-    return shlex.join(line)
+    return " ".join(map(_windows_word if sys.platform == "win32" else shlex.quote, line))
+
+
+def _windows_word(word: str) -> str:
+    """Double quotes suit cmd and PowerShell, unless either would expand something within them."""
+    if re.fullmatch(r"[\w:./\\-]+", word):
+        return word
+    if re.search(r'[$`"“”„%!]|\\$', word):
+        return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"  # noqa: RUF001
+    return f'"{word}"'
 
 
 def flag(name: str) -> str:

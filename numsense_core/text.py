@@ -69,6 +69,7 @@ def problem_lines(problems: Sequence[object], most: int = 30) -> list[str]:
 def plain(text: str) -> str:
     """Markdown that shows the text as it is: no link, image, emoji or formula."""
     escaped = re.sub(r"[\\`*_{}\[\]<>()#!|~$&]", r"\\\g<0>", text)
+    escaped = escaped.replace("(p = ", "(p\u00a0=\u00a0")  # So that no line ends within it.
     # Addresses and :emoji: are found after escapes are read, so an invisible joiner breaks them.
     return re.sub(r"(?i)[:@](?=\S)|www(?=\.)", "\\g<0>\u2060", escaped)
 

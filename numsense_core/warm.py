@@ -1,17 +1,33 @@
-"""What a class will ask for, so that it can be computed beforehand."""
+"""What visitors will ask for, so that it can be got ready beforehand."""
 
 from numsense_core.analyses.ladder import Ladder
 from numsense_core.analyses.registry import ANALYSES, on_page
 from numsense_core.analyses.replication import Replication
 from numsense_core.analyses.selectivity.analysis import Selectivity
+from numsense_core.analyses.steps import over_tiles
 from numsense_core.counting.experiments import SERIES, experiment_trial, variety_trial
 from numsense_core.counting.recipe import Recipe
+from numsense_core.networks.device import best_device
 from numsense_core.runtime.job import Job
+from numsense_core.stats.criteria.thresholds import Thresholds
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
+from numsense_core.stimuli.whole import WholeNumbers
 from numsense_core.studies.study import Study
 
 #: Whole numbers in other looks.
 RESTYLINGS = ({"shape": "triangle"}, {"shape": "square"}, {"colour": "red"}, {"outline": True})
+
+
+def rehearse() -> None:
+    """Load the libraries, the compiled loops and the usual network, by a tiny study that is not
+    stored. A worker does this while it waits for its first job."""
+    study = Study(stimuli=WholeNumbers(numerosities=(1, 2), levels=2))
+    if not study.model.weights.is_here():
+        study = study.replace(network="alexnet-untrained")
+    labelling, criterion = study.labelling, Thresholds()
+    orders = criterion.shuffles(labelling, 2, seed=0)
+    count = criterion.null(labelling, criterion.stops.axes, orders, best_device())
+    list(over_tiles(count, study.record(["conv5"])["conv5"], lambda done: None))
 
 
 def warm_jobs(network: str = "vgg16", *, extras: bool = True) -> list[Job]:

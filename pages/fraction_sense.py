@@ -6,6 +6,7 @@ from numsense_core.dashboard import (
     display,
     fraction_views,
     ladder_view,
+    looks,
     sidebar,
     state,
     study_views,
@@ -29,7 +30,16 @@ with st.sidebar:
     titles = {name: DESIGNS[name].title for name in FRACTION_FORMATS}
     carried = [name for name in titles if name == state.params().get("stimuli")]
     formats = state.choices("Formats to compare", "formats", titles, carried or ["side-by-side"])
-    first = sidebar.network_and_settings(*formats)
+narrow = len(formats) > 1
+for_samples, for_looks = study_views.stage(with_samples=not narrow)
+if not state.params().get("saved"):
+    with for_looks:
+        looks.formats(formats, FRACTION_FORMATS)
+with st.sidebar:
+    first = sidebar.network_and_settings(*formats, for_looks=for_looks)
+if not narrow:
+    with for_samples:
+        study_views.samples(first)
 studies = [first, *map(state.study, formats[1:])]
 for study in studies[1:]:
     study.check()
@@ -46,11 +56,11 @@ found = study_views.follow_studies(wanted)
 ladder_view.follow(found[: len(formats)])
 shown: dict[str, StudyResult] = {}
 blind = {}
-narrow = len(formats) > 1
 for column, name, current in zip(display.grid(len(formats)), formats, found, strict=False):
     with column:
-        st.markdown(f"**{plain(current.study.label)}**")
-        study_views.samples(current.study, across=5 if narrow else 10)
+        if narrow:
+            st.markdown(f"**{plain(current.study.label)}**")
+            study_views.samples(current.study)
         if results := study_views.or_previous(current, name, beside=found[: len(formats)]):
             blind[name] = ladder_view.show(shown.setdefault(name, results), name)
 

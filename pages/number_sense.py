@@ -1,19 +1,18 @@
-import streamlit as st
-
 from numsense_core.dashboard import ladder_view, sidebar, state, study_views
 from numsense_core.dashboard.criterion_controls import criterion_controls
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
 
 require_navigation()
-study = sidebar.study_controls([name for name in DESIGNS if name not in FRACTION_FORMATS])
+for_samples, for_looks = study_views.stage()
+designs = [name for name in DESIGNS if name not in FRACTION_FORMATS]
+study = sidebar.study_controls(designs, for_looks=for_looks)
+with for_samples:
+    study_views.samples(study)
 criterion = criterion_controls([study], presets=True)
 
 current, *pinned = study_views.follow_studies([(study, criterion), *study_views.pinned()])
 ladder_view.follow([current])
-with st.container():
-    if not current.measured:
-        study_views.samples(study, across=8)
 
 if results := study_views.or_previous(current, "number sense"):
     blind = ladder_view.show(results)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numsense_core.analyses.steps import Selection, over_tiles
+from numsense_core.networks.device import best_device
 from numsense_core.recording.source import Source
 from numsense_core.recording.steps import Advance, Recordings, Step
 from numsense_core.runtime.store import Arrays
@@ -35,13 +36,13 @@ class SelectiveAgain(Step):
         return [Selection(self.picking, self.layer, self.stops.criterion).statistics]
 
     def compute(self, responses: Recordings, advance: Advance) -> Arrays:
-        from numsense_core.networks.device import best_device
         from numsense_core.stats.tiles import ArrayTiles, Tile
 
         criterion, axes, labelling = self.stops.criterion, self.stops.axes, self.source.labelling
         groups = Selection(self.picking, self.layer, criterion).groups(self.stops)
         measure = criterion.statistics(labelling, best_device())
-        null = criterion.null(labelling, axes, self.permutations, self.seed, best_device())
+        orders = criterion.shuffles(labelling, self.permutations, self.seed)
+        null = criterion.null(labelling, axes, orders, best_device())
 
         def count(tile: Tile) -> np.ndarray:
             observed = criterion.count(measure(tile.z), labelling, axes)

@@ -178,6 +178,9 @@ class Ladder(Selecting[LadderResult]):
             return TOO_FEW, first.finding
         if (test := first.tests.get(self.layers[-1])) is None:
             return PENDING, first.finding
+        low, high = test.interval
+        if len(test.null) < self.study.permutations and low <= ALPHA <= high:
+            return PENDING, first.finding  # The remaining shuffles may settle it either way.
         return _judged(test, test.units - first.table["constant"].iloc[-1], first.finding)
 
     def _second_rung(self) -> Rung:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numsense_core.analyses.steps import Selection
+from numsense_core.networks.architecture import Layer
 from numsense_core.recording.steps import Advance, Recordings, Step
 from numsense_core.runtime.store import Arrays
 from numsense_core.stats.criteria.criterion import Criterion, Stops
@@ -74,34 +75,31 @@ class Signals(Step):
         return [*statistics, *(UnitWeights(self.source, layer) for layer in self.names)]
 
     def compute(self, responses: Recordings, advance: Advance) -> Arrays:
-        from numsense_core.networks.network import require_numbers
-        from numsense_core.stats.tiles import map_on_cores
+        import torch
+
+        from numsense_core.networks.passes import Maps, sample_of
 
         study, network = self.source, self.source.load()
-        stimuli, layers = (
-            self.shown.draw(network.architecture.side),
-            [*map(study.layer, self.names)],
-        )
+        stimuli = self.shown.draw(network.architecture.side)
         groups = [each.groups(self.stops) for each in self._selections()]
-        weights = [
-            UnitWeights(study, layer).load()["weights"][each.places]
-            for layer, each in zip(self.names, groups, strict=True)
-        ]
-
         # Filled in place, since small arrays made along the way would pin the large ones' memory.
-        signal = np.zeros((len(layers), *self.stops.shape, len(stimuli)))
+        signal = np.zeros((len(self.names), *self.stops.shape, len(stimuli)))
+        followed = {
+            study.layer(name): (row, each, UnitWeights(study, name).load()["weights"][each.places])
+            for name, row, each in zip(self.names, signal, groups, strict=True)
+            if len(each.units)
+        }
 
-        def show(index: int) -> int:
-            found = network.responses(stimuli[index], layers, relu=study.relu)
-            for row, layer, each, weight in zip(signal, self.names, groups, weights, strict=True):
-                row[..., index] = each.sum(
-                    weight * require_numbers(found[layer][each.units], layer)
-                )
-            return index
+        def add_up(images: range, layer: Layer, maps: Maps) -> None:
+            row, each, weights = followed[layer]
+            found = maps.of_units(torch.from_numpy(each.units).to(network.device))
+            for image, responses in zip(images, found.cpu().numpy(), strict=True):
+                row[..., image] = each.sum(weights * responses)
 
-        if any(len(each.units) for each in groups):
-            for index in map_on_cores(show, range(len(stimuli)), 1 + network.reentrant):
-                advance(index / len(stimuli))
+        if followed:
+            showing = network.pass_for(sample_of(stimuli), followed, relu=study.relu)
+            for done in showing.over(stimuli, add_up):
+                advance(done)
         return {
             "signal": signal,
             "units": np.array([each.sum(np.ones(len(each.units))) for each in groups], int),

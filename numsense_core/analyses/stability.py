@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ from pydantic import Field
 from numsense_core.analyses.analysis import Selecting
 from numsense_core.analyses.steps import Selection, over_tiles
 from numsense_core.errors import InputError
-from numsense_core.recording.compact import Recording, Scratch
+from numsense_core.networks.device import best_device
+from numsense_core.recording.scratch import Scratch
 from numsense_core.recording.steps import Advance, Recordings, Step
 from numsense_core.results.result import Figure, Result
 from numsense_core.runtime.progress import Progress, silent
@@ -25,6 +26,9 @@ from numsense_core.studies import showing
 from numsense_core.studies.study import Study
 from numsense_core.studies.work import AnyStudy
 from numsense_core.text import percent
+
+if TYPE_CHECKING:
+    from numsense_core.stats.tiles import Recorded
 
 
 @dataclass(frozen=True)
@@ -40,18 +44,19 @@ class PooledCounts(Step):
         return "Pooling the seeds' images"
 
     def compute(self, responses: Recordings, advance: Advance) -> Arrays:
-        recordings: list[Recording] = []
+        recordings: list[Recorded] = []
         scratch, counts = Scratch(), []  # Shared, so that memory does not grow with the seeds.
         for number, study in enumerate(self.studies, 1):
             recordings += showing.record(study, [self.pooled_layer], silent, scratch).values()
             labels = pd.concat(each.labelling.labels for each in self.studies[:number])
-            counts.append(self._count(_Pooled(recordings), Labelling(labels, study.roles)))
+            pooled = _Pooled(
+                recordings, study.layer(self.pooled_layer).units, len(labels) // number
+            )
+            counts.append(self._count(pooled, Labelling(labels, study.roles)))
             advance(number / len(self.studies))
         return {"selective": np.stack(counts, axis=-1)}
 
     def _count(self, tiles: "_Pooled", labelling: Labelling) -> Any:
-        from numsense_core.networks.device import best_device
-
         criterion = self.stops.criterion
         measure = criterion.statistics(labelling, best_device())
         statistics = over_tiles(lambda tile: measure(tile.z), tiles, lambda done: None)
@@ -61,15 +66,17 @@ class PooledCounts(Step):
 class _Pooled:
     """Recordings of one layer as one."""
 
-    def __init__(self, recordings: list[Recording]) -> None:
+    def __init__(self, recordings: list["Recorded"], units: int, stimuli: int) -> None:
+        from numsense_core.stats.tiles import tile_width
+
         self.recordings = recordings
+        self.units = np.array_split(np.arange(units), -(-units // tile_width(stimuli)))
 
     def __len__(self) -> int:
-        return len(self.recordings[0])
+        return len(self.units)
 
     def tile(self, number: int) -> tuple[np.ndarray, np.ndarray]:
-        first = self.recordings[0]
-        units = np.arange(number * first.width, min((number + 1) * first.width, len(first.first)))
+        units = self.units[number]
         responses = np.vstack([recording.of_units(units) for recording in self.recordings])
         varying = np.ptp(responses, axis=0) > 0
         return units[varying], np.ascontiguousarray(responses[:, varying])

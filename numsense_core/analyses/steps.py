@@ -1,26 +1,31 @@
 """The steps of selecting units, which are the same for every criterion."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from numsense_core.networks.device import best_device
 from numsense_core.recording.source import Source
 from numsense_core.recording.steps import Advance, Recordings, Step
+from numsense_core.runtime.cache import Entry
 from numsense_core.runtime.store import Arrays
-from numsense_core.stats.criteria.criterion import Criterion, Stops
+from numsense_core.stats.criteria.criterion import Criterion, NullCounter, Stops
 from numsense_core.stats.inference import PermutationResult
+from numsense_core.stats.labelling import Labelling
 
 if TYPE_CHECKING:
     from numsense_core.stats.tiles import Tile, Tiles
+
+#: The shuffles behind an early p.
+FIRST_DRAWS = 199
 
 T = TypeVar("T")
 
 
 def over_tiles(work: Callable[["Tile"], T], tiles: "Tiles", advance: Advance) -> Iterator[T]:
     """``work`` on each tile of units that vary, in order, on the best device."""
-    from numsense_core.networks.device import best_device
     from numsense_core.stats.tiles import map_tiles
 
     for number, done in enumerate(map_tiles(work, tiles, best_device()), 1):
@@ -45,8 +50,6 @@ class UnitStatistics(Step):
         return ("unit",)
 
     def compute(self, responses: Recordings, advance: Advance) -> Arrays:
-        from numsense_core.networks.device import best_device
-
         measure = self.criterion.statistics(self.source.labelling, best_device())
 
         def measured(tile: "Tile") -> Arrays:
@@ -87,7 +90,12 @@ class Null(Step):
 
     @property
     def stage(self) -> str:
-        return f"Shuffling the labels{self.stops.criterion.aside}"
+        first = "A first test: shuffling" if self.is_early else "Shuffling"
+        return f"{first} the labels{self.stops.criterion.aside}"
+
+    @property
+    def is_early(self) -> bool:
+        return self.permutations < self.source.permutations
 
     @property
     def cost(self) -> float:
@@ -97,14 +105,44 @@ class Null(Step):
         return (*dict(self.stops.axes), "shuffle")
 
     def compute(self, responses: Recordings, advance: Advance) -> Arrays:
-        from numsense_core.networks.device import best_device
+        """More draws extend fewer, so only those beyond the longest cached null are counted."""
+        null = self._cached_draws()[..., : self.permutations]
+        if (done := null.shape[-1]) < self.permutations:
+            # Every layer has the same shuffles, which can take seconds to draw.
+            draws = range(done, self.permutations)
+            count = responses.shared(_counter, self.source.labelling, self.stops, draws, self.seed)
+            rest: Any = sum(over_tiles(count, responses[self.layer], advance))
+            null = np.concatenate([null, rest], axis=-1, dtype=np.int32)
+            self._longest.put({"permutations": self.permutations})
+        return {"null": null}
 
-        # Every layer has the same shuffles, which can take seconds to draw.
-        criterion = self.stops.criterion
-        settings = self.source.labelling, self.stops.axes, self.permutations, self.seed
-        count = responses.shared(type(criterion).null, criterion, *settings, best_device())
-        null: Any = sum(over_tiles(count, responses[self.layer], advance))
-        return {"null": null.astype(np.int32)}
+    @property
+    def layers(self) -> tuple[str, ...]:
+        return () if self._cached_draws().shape[-1] >= self.permutations else (self.layer,)
+
+    @property
+    def _longest(self) -> "_LongestNull":
+        return _LongestNull(self.source, self.layer, self.stops, self.seed)
+
+    def _cached_draws(self) -> np.ndarray:
+        longest = self._longest.read()
+        found = longest and replace(self, permutations=int(longest["permutations"])).remembered()
+        return found["null"] if found else np.zeros((*self.stops.shape, 0), np.int32)
+
+
+@dataclass(frozen=True)
+class _LongestNull(Entry):
+    """The number of ``permutations`` in the longest null that has been cached."""
+
+    source: Source
+    layer: str
+    stops: Stops
+    seed: int
+
+
+def _counter(labelling: Labelling, stops: Stops, draws: range, seed: int) -> NullCounter:
+    orders = stops.criterion.shuffles(labelling, draws.stop, seed)[draws.start :]
+    return stops.criterion.null(labelling, stops.axes, orders, best_device())
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,13 +175,17 @@ class Selection:
         self.statistics = UnitStatistics(source, layer, criterion.measured_as)
         self.counts = Counts(source, layer, stops)
         self.null = Null(source, layer, stops, source.permutations, source.seed)
+        #: The first of the same draws.
+        self.early_null = replace(self.null, permutations=min(FIRST_DRAWS, source.permutations))
 
     def count(self) -> int:
         """The number of selective units."""
         return int(self.counts.load()["selective"][self._stop])
 
-    def test(self) -> PermutationResult:
-        null, units = self.null.load()["null"], self.source.layer(self.layer).units
+    def test(self, *, early: bool = False) -> PermutationResult:
+        """With ``early``, the first draws will do until all are done."""
+        step = self.early_null if early and not self.null.is_stored() else self.null
+        null, units = step.load()["null"], self.source.layer(self.layer).units
         return PermutationResult(self.count(), null[self._stop].copy(), units)
 
     def selected(self) -> tuple[np.ndarray, np.ndarray]:

@@ -3,12 +3,15 @@
 import atexit
 import gc
 import sys
+import warnings
+from collections.abc import Callable
+from functools import partial
 
 import typer
 
 from numsense_core.cli import analyses, counting, housekeeping, responses, stimuli
 from numsense_core.cli.common import taking
-from numsense_core.errors import NumsenseError
+from numsense_core.errors import Notice, NumsenseError
 
 app = typer.Typer(
     help="Do neural networks have a sense of number and of fractions?",
@@ -35,11 +38,16 @@ app.command()(housekeeping.warm)
 app.command()(housekeeping.cache)
 
 
+def _worded(usual: Callable[..., str], message: object, kind: type, *place: object) -> str:
+    return f"numsense: {message}\n" if kind is Notice else usual(message, kind, *place)
+
+
 def main() -> None:
     # Searching the libraries' own objects for garbage takes a fifth of a cached command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    warnings.formatwarning = partial(_worded, warnings.formatwarning)
     try:
         app(prog_name="numsense")
     except NumsenseError as error:

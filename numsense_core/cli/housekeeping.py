@@ -16,8 +16,8 @@ def dashboard(
         typer.Option(
             metavar="HOST",
             help=(
-                "Serve a class at this name or address of this machine: no uploads, cancelling "
-                "or clearing."
+                "Serve a class at this name or address of this machine, or with 0.0.0.0 at all "
+                "of them: no uploads, cancelling or clearing."
             ),
         ),
     ] = None,
@@ -31,7 +31,8 @@ def dashboard(
         options.append("--server.headless=true")
     if classroom:
         os.environ["NUMSENSE_CLASSROOM"] = "1"
-        options += [f"--server.{name}={classroom}" for name in ("address", "allowedHosts")]
+        options.append(f"--server.address={classroom}")
+        options += [f"--server.allowedHosts={name}" for name in _names_at(classroom)]
         options += ["--client.showErrorDetails=none", "--server.maxUploadSize=1"]
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(SITE / "app.py"), *options]
     if os.name == "posix":
@@ -39,6 +40,20 @@ def dashboard(
     import subprocess
 
     raise typer.Exit(subprocess.call(command))
+
+
+def _names_at(address: str) -> list[str]:
+    """What students may type to reach it. 0.0.0.0 stands for every address of this machine."""
+    if address not in ("0.0.0.0", "::"):
+        return [address]
+    import socket
+
+    import psutil
+
+    found = (each for interface in psutil.net_if_addrs().values() for each in interface)
+    numbers = [each.address for each in found if each.family in (socket.AF_INET, socket.AF_INET6)]
+    name = socket.gethostname()
+    return ["localhost", name, f"{name}.local", *(each for each in numbers if "%" not in each)]
 
 
 def warm(

@@ -64,11 +64,11 @@ class Classifier(nn.Module):
 def load_classifier(recipe: Recipe) -> Classifier:
     """The finished classifier, kept loaded for the next call."""
     path = files.finished_path(recipe)
-    return _load(path, path.stat().st_mtime_ns)
+    return _load(path, path.stat().st_mtime_ns, best_device())
 
 
 @lru_cache(maxsize=3)
-def _load(path: Path, modified: int) -> Classifier:
+def _load(path: Path, modified: int, device: torch.device) -> Classifier:
     return read_classifier(path)
 
 

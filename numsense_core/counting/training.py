@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load
 from torch.nn.functional import cross_entropy
 
 from numsense_core.counting import files
@@ -90,7 +90,7 @@ class Trainer:
             saved = files.read_whole(files.checkpoint_path(self.recipe))
         except InputError:  # Training is seeded, so starting over ends in the same place.
             return []
-        tensors = load_file(saved.path)
+        tensors = load(saved.path.read_bytes())  # Windows cannot replace a file that is mapped.
         self.classifier.load_state_dict(tensors, strict=False)
         for index, parameter in enumerate(self.classifier.parameters()):
             prefix = f"{OPTIMISER_PREFIX}{index}."

@@ -12,6 +12,7 @@ from numsense_core.counting.image_sets import ImageSet
 from numsense_core.counting.recipe import Recipe
 from numsense_core.counting.styles import Style
 from numsense_core.errors import MissingResult
+from numsense_core.networks.device import on_best_device
 from numsense_core.networks.weights import WeightsFile
 from numsense_core.runtime.cache import Entry
 from numsense_core.runtime.job import Job
@@ -59,6 +60,9 @@ class Trial(Job):
         return answers
 
     def work(self, progress: Progress) -> None:
+        on_best_device(lambda: self._train_and_test(progress))
+
+    def _train_and_test(self, progress: Progress) -> None:
         from numsense_core.counting.classifier import load_classifier
         from numsense_core.counting.observers import Observers, features
         from numsense_core.counting.training import train

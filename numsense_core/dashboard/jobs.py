@@ -19,11 +19,20 @@ from numsense_core.text import plain
 CLASSROOM_QUEUE = 4
 #: A job expected to take longer than this many seconds waits to be asked for.
 UNASKED = 20
+#: Seconds between looks at a running job.
+LOOK = 0.25
 
 
 @st.cache_resource(show_spinner=False)
 def queue() -> JobQueue:
-    return JobQueue(capacity=CLASSROOM_QUEUE if in_classroom() else None)
+    return JobQueue(
+        "numsense_core.warm:rehearse", capacity=CLASSROOM_QUEUE if in_classroom() else None
+    )
+
+
+def get_ready() -> None:
+    """Start the worker, so that the first change of stimuli need not wait for it."""
+    queue().worker()
 
 
 def follow(
@@ -40,12 +49,17 @@ def follow(
     has what it needs and the job is left to finish unseen. The page redraws when ``news`` changes.
     A ``spare`` job gives way to any other.
     """
+    if (notices := queue().notices) and st.session_state.get("notices") != len(notices):
+        st.session_state["notices"] = len(notices)
+        st.toast(plain(notices[-1]), icon=":material/memory:", duration="infinite")
     if job is None or enough or job.is_done():
         queue().withdraw(_watcher(slot), keep=job)
         return True
     ticket = queue().want(download_for(job) or job, _watcher(slot), spare=spare)
     if ticket.active:
-        _progress(ticket, _watcher(slot), news, news())
+        # Each look takes the processor from the job, and a class has many watchers.
+        every = 1 if spare or in_classroom() else LOOK
+        st.fragment(_progress, run_every=every)(ticket, _watcher(slot), news, news())
     else:
         _stopped(ticket, slot)
     return False
@@ -83,7 +97,6 @@ def _watcher(slot: str) -> tuple[uuid.UUID, str]:
     return st.session_state.setdefault("visitor", uuid.uuid4()), slot
 
 
-@st.fragment(run_every=1)
 def _progress(ticket: Ticket, watcher: tuple, news: Callable[[], object], known: object) -> None:
     if not ticket.active or news() != known:
         st.rerun()

@@ -65,10 +65,17 @@ STORY = {
 }
 _UPLOADS = "own_stimuli"
 _ICON = Path(__file__).with_name("icon.svg")
-#: The second rule lets a gallery's pictures shrink, where Streamlit would scroll the row.
+#: The second rule lets a gallery's pictures shrink, where Streamlit would scroll the row. The
+#: others let a picture fill its button.
 _STYLE = """<style>
 .stMainBlockContainer {padding: 4rem min(3rem, 5vw); max-width: 90rem}
 .stHorizontalBlock[data-test-wrap="false"] > .stColumn {min-width: 0}
+.st-key-looks {row-gap: 0.25rem}
+.st-key-looks [data-testid="stButtonGroup"] button {padding: 3px; min-height: 0; height: auto}
+.st-key-looks button[aria-checked="true"] {box-shadow: inset 0 0 0 3px}
+.st-key-looks button img {height: 2.1rem; max-height: none !important; display: block;
+    border-radius: 3px; outline: 1px solid #8886}
+[class*="st-key-colour-"] button img {width: 1.3rem; object-fit: fill}
 </style>"""
 
 
@@ -86,7 +93,9 @@ def show_current_page() -> None:
     st.title(next(page.question for page in pages if page.title == current.title), anchor=False)
 
     from numsense_core.dashboard import display, state
+    from numsense_core.networks import device
 
+    device.may_use_gpu = False
     state.read_url(None if _came_by_menu(current, url) and not url else url)
     if notice := st.session_state.pop("notice", None):
         st.toast(notice, duration="long")

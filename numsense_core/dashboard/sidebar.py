@@ -1,12 +1,13 @@
 """The controls that study pages share."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import streamlit as st
 
-from numsense_core.dashboard import display, state
+from numsense_core.dashboard import display, looks, state
 from numsense_core.dashboard.site import in_classroom
-from numsense_core.dashboard.widgets import stimulus_settings
+from numsense_core.dashboard.widgets import show_settings, stimulus_settings
 from numsense_core.networks.catalogue import model_titles
 from numsense_core.recording.source import Source
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS, Imported
@@ -19,14 +20,19 @@ from numsense_core.text import plain, words
 _NOT_CARRIED = ("saved", "set", "target", "confounds", "unit", "formats", "cues")
 
 
-def study_controls(designs: Iterable[str] = DESIGNS, *, to_run: bool = True) -> Study:
+def study_controls(
+    designs: Iterable[str] = DESIGNS, *, to_run: bool = True, for_looks: Any = None
+) -> Study:
     """Choose the stimuli and the network. A study that is to run is checked first."""
     with st.sidebar:
-        return network_and_settings(_stimulus_set(designs), to_run=to_run)
+        return network_and_settings(_stimulus_set(designs), to_run=to_run, for_looks=for_looks)
 
 
-def network_and_settings(*names: str, to_run: bool = True) -> Study:
-    """The controls under the choice of stimuli. Returns the study of the first set named."""
+def network_and_settings(*names: str, to_run: bool = True, for_looks: Any = None) -> Study:
+    """The controls under the choice of stimuli. Returns the study of the first set named.
+
+    Shape and colours go into the container ``for_looks``, if there is one.
+    """
     state.refuse_private(names[0], {})
     params = state.params()
     if params.get("saved") and names[0] == params.get("stimuli"):
@@ -42,7 +48,12 @@ def network_and_settings(*names: str, to_run: bool = True) -> Study:
         if names[0] == Imported.name:
             _roles()
         else:
-            stimulus_settings(names)
+            settings = stimulus_settings(names)
+            apart = [each for each in settings if for_looks is not None and looks.is_look(each)]
+            show_settings([each for each in settings if each not in apart], names)
+            if apart:
+                with for_looks:
+                    looks.show(apart)
     with st.expander("Analysis settings"):
         state.choice("Read responses", "relu", {True: "After the ReLU", False: "Before the ReLU"})
         counts = {3000, 99, 299, 999, 10000} | {

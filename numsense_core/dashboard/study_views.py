@@ -1,7 +1,9 @@
 """The parts of a selectivity study's page."""
 
 import io
+import time
 from collections.abc import Sequence
+from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 import pandas as pd
@@ -26,6 +28,8 @@ from numsense_core.studies.study import Study
 from numsense_core.text import plain
 
 MOST_PINS = 4
+#: Seconds between redraws for one more layer. Each takes the processor from the job.
+REDRAW = 1.0
 #: What a visitor finds again on coming back from a unit, and the layer to open there.
 _CARRIED = ("pins", "layer", "view", "formats")
 
@@ -33,13 +37,19 @@ _CARRIED = ("pins", "layer", "view", "formats")
 def follow_studies(wanted: Sequence[tuple[Study, Criterion]]) -> list[StudyResult]:
     """What there is so far of each study, while the first unfinished one is computed."""
     results = [Selectivity(study=study, criterion=by).so_far() for study, by in wanted]
-    waiting = next((found.analysis for found in results if not found.complete), None)
+    waiting = next((found for found in results if not found.complete), None)
+    drawn = time.monotonic()
 
     def news() -> object:
-        now = waiting.so_far() if waiting else None
-        return now and (now.measured, len(now.tests))
+        if waiting is None:
+            return None
+        now = waiting.analysis.so_far()
+        lately = now if time.monotonic() - drawn > REDRAW else waiting
+        headline = now.tests.get(waiting.analysis.layers[-1])
+        return now.measured, bool(headline), now.complete, len(lately.layers), lately.draws
 
-    job = (waiting or results[0].analysis).job
+    jobs.get_ready()
+    job = (waiting or results[0]).analysis.job
     with st.container():  # Always there, so that what follows keeps its place and is not redrawn.
         if jobs.follow("study", job, enough=not waiting, news=news) and waiting:
             st.rerun()  # It finished just after the results were read.
@@ -57,6 +67,8 @@ def or_previous(
     if results.measured:
         st.session_state[key] = results.study
         return results
+    if results.layers and state.params().get("view", "By layer") == "By layer":
+        return results  # That view can show each layer as it arrives.
     if key not in st.session_state:
         return None
     previous = Selectivity(study=st.session_state[key], criterion=results.criterion).so_far()
@@ -67,6 +79,12 @@ def or_previous(
         icon=":material/history:",
     )
     return previous
+
+
+def stage(*, with_samples: bool = True) -> tuple[Any, Any]:
+    """Places for a sample of the stimuli, and beside it for the controls of their look."""
+    left, right = st.columns([2, 3], gap="medium") if with_samples else (None, st)
+    return left, right.container(key="looks", horizontal=True)
 
 
 def samples(study: Study, count: int = 5, across: int | None = None) -> None:
@@ -139,7 +157,7 @@ def _pin_buttons(settings: state.Params) -> None:
 
 
 def explain_if_empty(results: StudyResult) -> None:
-    if reason := wording.why_empty(results):
+    if results.measured and (reason := wording.why_empty(results)):
         st.info(plain(reason), icon=":material/help:")
 
 

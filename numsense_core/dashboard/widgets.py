@@ -50,6 +50,10 @@ class Setting:
                 return self.spec.read_setting(self.field, self.typed)
         return self.default
 
+    @property
+    def title(self) -> str:
+        return self.info.title or words(self.field).capitalize()
+
     def widget(self) -> tuple[str, dict[str, Any]]:
         """The name of the widget that suits it, and that widget's options."""
         value = self.value
@@ -69,12 +73,12 @@ class Setting:
             return "number_input", {"min_value": None if lowest is None else type(value)(lowest)}
         return "text_input", {"placeholder": "The usual ones"}
 
-    def show(self, designs: Sequence[str]) -> None:
+    def show(self, designs: Sequence[str] = (), title: str = "") -> None:
         info, value, default, (kind, options) = self.info, self.value, self.default, self.widget()
         if kind == "text_input":
             default = as_text(default)
             value = default if self.typed is None else self.typed
-        title = info.title or words(self.field).capitalize()
+        title = title or self.title
         also = state.claim(designs) if mark_of(info, Unshared) else None
         note = None if kind == "color_picker" or info.description == title else info.description
         name = self.spec.setting_name(self.field)
@@ -85,18 +89,18 @@ def spec_settings(spec: type[Spec], fields: Iterable[str] | None = None) -> dict
     """For these fields of a criterion or an analysis, or all. Returns the values that were set."""
     typed = spec.values_in(state.params())
     settings = [Setting(spec, field, typed.get(field)) for field in fields or spec.model_fields]
-    _show(settings)
+    show_settings(settings)
     return {each.field: each.typed for each in settings if each.typed is not None}
 
 
-def stimulus_settings(names: Sequence[str]) -> None:
-    """For the settings of any of the named designs. It works while the settings are invalid."""
+def stimulus_settings(names: Sequence[str]) -> list[Setting]:
+    """Those of any of the named designs, even while they are invalid."""
     typed = state.settings_for(names[0])
     owners = {key: d for d in map(design_type, reversed(names)) for key in d.model_fields}
-    _show([Setting(design, key, typed.get(key)) for key, design in owners.items()], names)
+    return [Setting(design, key, typed.get(key)) for key, design in owners.items()]
 
 
-def _show(settings: list[Setting], designs: Sequence[str] = ()) -> None:
+def show_settings(settings: list[Setting], designs: Sequence[str] = ()) -> None:
     shown = [setting for setting in settings if setting.typed or not mark_of(setting.info, Rare)]
     for kind in _KINDS:
         if alike := [setting for setting in shown if setting.widget()[0] == kind]:

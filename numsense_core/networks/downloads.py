@@ -80,9 +80,13 @@ def _downloading(what: str, site: str, progress: Progress) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # The hub's client lets its HTTP library's errors through.
-        cause = getattr(error, "strerror", None) or type(error).__name__
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = getattr(error, "strerror", None) or (status and f"error {status}")
+        cure = "Check the connection and the free disk space and try again"
+        if status in (401, 403, 404):
+            cause, cure = "it has no such file, or none open to you", "Check the network's name"
         raise WeightsError(
-            f"The weights {what} could not be downloaded from {site} ({cause}). Check the "
-            "connection and the free disk space and try again, or use untrained weights by adding "
+            f"The weights {what} could not be downloaded from {site} "
+            f"({cause or type(error).__name__}). {cure}, or use untrained weights by adding "
             "-untrained to the network's name."
         ) from error

@@ -9,6 +9,7 @@ from safetensors import safe_open
 from torch import nn
 
 from numsense_core.errors import WeightsError
+from numsense_core.networks.device import best_device
 from numsense_core.networks.model import Model
 from numsense_core.networks.network import Network
 from numsense_core.networks.weights import Downloaded, Untrained, WeightsFile
@@ -18,11 +19,11 @@ from numsense_core.runtime.progress import Progress, silent
 def load(model: Model, progress: Progress = silent) -> Network:
     """The model's network, downloaded if need be."""
     model.weights.fetch(progress)
-    return _load(model, model.weights.fingerprint())
+    return _load(model, model.weights.fingerprint(), best_device())
 
 
 @lru_cache(maxsize=3)
-def _load(model: Model, fingerprint: str) -> Network:
+def _load(model: Model, fingerprint: str, device: torch.device) -> Network:
     weights = model.weights
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(weights.seed if isinstance(weights, Untrained) else 0)

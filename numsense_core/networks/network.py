@@ -4,7 +4,7 @@ import copy
 import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,8 @@ from torch.overrides import TorchFunctionMode
 
 from numsense_core.errors import InputError
 from numsense_core.networks.architecture import Architecture, Layer, Region
-from numsense_core.networks.device import best_device
+from numsense_core.networks.device import best_device, full_precision
+from numsense_core.networks.passes import Pass
 from numsense_core.networks.unit import Unit
 
 #: Sees a layer's output, shape (images, rows, columns, channels), before the network goes on.
@@ -28,7 +29,6 @@ Tap = Callable[[str, torch.Tensor], torch.Tensor]
 ACTIVATION = ""
 ACTIVATIONS = {"relu", "relu6", "leaky_relu", "prelu", "elu", "selu", "gelu", "silu", "mish"}
 ACTIVATIONS |= {"tanh", "hardtanh", "hardswish", "softplus"}
-LARGEST_RESPONSE = 1e30
 
 
 class _DeepEnough(Exception):
@@ -37,18 +37,8 @@ class _DeepEnough(Exception):
 
 def normalise(images: torch.Tensor, architecture: Architecture) -> torch.Tensor:
     """RGB from 0 to 255, shape (images, side, side, 3), as the network's input. Nothing is cut."""
-    mean, std = torch.tensor([architecture.mean, architecture.std], device=images.device)
+    mean, std = torch.tensor([architecture.mean, architecture.std]).to(images.device)
     return ((images / 255 - mean) / std).permute(0, 3, 1, 2)
-
-
-def require_numbers(responses: np.ndarray, layer: str) -> np.ndarray:
-    """The responses, unless some are NaN, infinite or too large to add up."""
-    if not (peak := np.abs(responses).max(initial=0)) <= LARGEST_RESPONSE:
-        raise InputError(
-            f"The network responds with {peak:.3g} in {layer}, which cannot be analysed. Check its "
-            "weights, and the mean and std that normalise its input."
-        )
-    return responses
 
 
 def as_grid(output: torch.Tensor) -> torch.Tensor:
@@ -75,20 +65,20 @@ class Network:
         """Whether threads may run it at once. A module may keep state, and hooks are shared."""
         return False
 
+    def pass_for(self, sample: np.ndarray, layers: Collection[Layer], *, relu: bool) -> Pass:
+        """The quickest way to these layers' responses, for images like those of the sample."""
+        return Pass(self, layers, relu)
+
     def responses(
         self, image: np.ndarray, layers: Collection[Layer], *, relu: bool = True
     ) -> dict[str, np.ndarray]:
-        """Each layer's response to one image, shape (units,).
-
-        Images go through one at a time. On a CPU that is as fast as a batch, and rounding then
-        never depends on which images came together.
-        """
+        """Each layer's response to one image, shape (units,)."""
         found = {}
 
         def keep(layer: Layer, output: torch.Tensor) -> None:
             found[layer.name] = output.to("cpu", copy=True).reshape(-1).numpy()
 
-        self.visit(self.as_batch(image), layers, keep, relu=relu)
+        self.visit(self.as_batch(image[None]), layers, keep, relu=relu)
         return found
 
     def input_region(self, unit: Unit) -> Region:
@@ -121,11 +111,11 @@ class Network:
         rows, columns = np.nonzero(noise.grad.abs().sum((0, 3)).cpu().numpy())
         return range(rows.min(), rows.max() + 1), range(columns.min(), columns.max() + 1)
 
-    def as_batch(self, image: np.ndarray) -> torch.Tensor:
+    def as_batch(self, images: np.ndarray) -> torch.Tensor:
         side = self.architecture.side
-        if image.shape != (side, side, 3):
-            raise InputError(f"The network takes {side} × {side} RGB images, not {image.shape}.")
-        return torch.tensor(image[None], device=self.device)
+        if (shape := images.shape[1:]) != (side, side, 3):
+            raise InputError(f"The network takes {side} × {side} RGB images, not {shape}.")
+        return torch.tensor(images).to(self.device)
 
     def visit(
         self,
@@ -161,15 +151,9 @@ class Network:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Without cuDNN, whose rounding leaks between neighbours and makes constant units vary."""
-        if self.reentrant:
+        turn = nullcontext() if self.reentrant else self._busy
+        with turn, full_precision(self.device, cudnn=False):
             yield
-            return
-        with self._busy:
-            enabled, torch.backends.cudnn.enabled = torch.backends.cudnn.enabled, False
-            try:
-                yield
-            finally:
-                torch.backends.cudnn.enabled = enabled
 
 
 def run_tapped(

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 
 from numsense_core.networks.architecture import Layer
-from numsense_core.networks.network import Network, require_numbers
+from numsense_core.networks.network import Network
+from numsense_core.networks.passes import require_numbers
 
 #: Responses in the silenced layer, over all the conditions that go through together.
 BATCH_VALUES = 2**23
@@ -45,10 +46,11 @@ class Silencer:
                     row[units] = 0
                 output = flat.view(-1, *layer.shape)
             if layer == self.later:
-                found.append(output.reshape(len(conditions), -1).to("cpu", copy=True).numpy())
+                responses = require_numbers(output.reshape(len(conditions), -1), layer.name)
+                found.append(responses.to("cpu", copy=True).numpy())
             return output
 
         self.network.visit(
-            self.network.as_batch(image), {self.layer, self.later}, visit, relu=self.relu
+            self.network.as_batch(image[None]), {self.layer, self.later}, visit, relu=self.relu
         )
-        return require_numbers(found[0], self.later.name)
+        return found[0]

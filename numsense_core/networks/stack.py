@@ -1,12 +1,21 @@
 """Plain stacks of convolutions as torch modules."""
 
+from collections.abc import Collection
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
-from numsense_core.networks.architecture import Architecture, Region
+from numsense_core.networks.architecture import Architecture, Layer, Region
 from numsense_core.networks.network import Network, normalise
+from numsense_core.networks.passes import Pass
 from numsense_core.networks.unit import Unit, spans, stack_field
+
+if TYPE_CHECKING:
+    from numsense_core.networks.sparse_pass import Convolution
 
 
 def build_features(architecture: Architecture) -> nn.Sequential:
@@ -24,11 +33,24 @@ def build_features(architecture: Architecture) -> nn.Sequential:
 
 
 class StackNetwork(Network):
-    """It computes a single unit from its receptive field alone."""
+    """It skips an image's background, and computes a single unit from its receptive field."""
 
     @property
     def reentrant(self) -> bool:
         return self.device.type == "cpu"
+
+    def pass_for(self, sample: np.ndarray, layers: Collection[Layer], *, relu: bool) -> Pass:
+        from numsense_core.networks.sparse_pass import SparsePass, suits
+
+        if self.device.type == "cpu" and suits(sample):
+            return SparsePass(self, layers, relu, self._convolutions)
+        return super().pass_for(sample, layers, relu=relu)
+
+    @cached_property
+    def _convolutions(self) -> list["Convolution"]:
+        from numsense_core.networks.sparse_pass import Convolution
+
+        return [Convolution(part) for part in self.module.children() if isinstance(part, nn.Conv2d)]
 
     def receptive_field(self, unit: Unit) -> Region:
         return stack_field(unit, self.architecture.side)

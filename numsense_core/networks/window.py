@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from numsense_core.networks.architecture import Region
-from numsense_core.networks.network import Network, require_numbers
+from numsense_core.networks.network import Network
+from numsense_core.networks.passes import require_numbers
 from numsense_core.networks.unit import Unit
 
 #: Pixels of receptive field per batch.
@@ -32,8 +33,9 @@ def unit_responses(
     while batch := list(islice(views, max(1, BATCH_PIXELS // (shape[0] * shape[1])))):
         advance(sum(map(len, responses)) / len(seen))
         pixels = torch.from_numpy(np.stack(batch)).to(network.device)
-        responses.append(network.respond(unit, pixels, relu=relu).cpu().numpy())
-    return require_numbers(np.concatenate(responses), unit.layer.name)[order]
+        found = require_numbers(network.respond(unit, pixels, relu=relu), unit.layer.name)
+        responses.append(found.cpu().numpy())
+    return np.concatenate(responses)[order]
 
 
 def crop(image: np.ndarray, region: Region) -> np.ndarray:

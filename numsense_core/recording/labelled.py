@@ -126,7 +126,9 @@ class Responses(Source):
     @cached_property
     def _fingerprint(self) -> str:
         layout = self.values.shape, self.values.dtype.str
-        return digest(self.values.data, layout, self._labels.to_csv(), self.roles)
+        return digest(
+            self.values.data, layout, self._labels.to_csv(lineterminator="\n"), self.roles
+        )
 
     def record(self, layers: Collection[str], progress: Progress = silent) -> dict[str, "Recorded"]:
         from numsense_core.stats.tiles import ArrayTiles

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from numsense_core.errors import InputError, MissingResult
+from numsense_core.networks.device import on_best_device
 from numsense_core.recording.source import Source
 from numsense_core.runtime.cache import Entry
 from numsense_core.runtime.job import Task
@@ -28,6 +29,9 @@ Advance = Callable[[float], None]
 
 class Recordings(dict[str, "Recorded"]):
     """The responses of the layers that a run of steps reads, by name."""
+
+    def __missing__(self, layer: str) -> "Recorded":
+        raise MissingResult(f"What stood in for {layer} has left the cache. Run it again.")
 
     @cached_property
     def _shared(self) -> dict[Hashable, Any]:
@@ -142,6 +146,10 @@ def still_to_do(steps: Iterable[Step]) -> Iterator[list[Step]]:
 
 def run_steps(steps: Iterable[Step], progress: Progress) -> None:
     """Compute and store what is missing, in order. The sources must have been fetched."""
+    on_best_device(partial(_run_missing, list(steps), progress))
+
+
+def _run_missing(steps: list[Step], progress: Progress) -> None:
     for run in still_to_do(steps):
         if any(step.key != replace(step).key for step in run):
             raise InputError(
@@ -168,11 +176,13 @@ def _run_together(steps: list[Step], progress: Progress) -> None:
         if step.quick:
             step.load()
             continue
-        if done and step.stage not in done:
+        is_new, is_unread = step.stage not in done, not any(s.layers for s in steps[number:])
+        if responses and (is_unread or (is_new and len(done) == 2)):
             source.cache(responses)  # The first answers are out, and other views may want these.
-            if not any(later.layers for later in steps[number:]):
-                responses.clear()  # They can take a gigabyte.
+        if is_unread:
+            responses.clear()  # They can take a gigabyte.
         advance(0)
-        step.put(step.compute(responses, advance))
+        # Reading a large entry back takes longer than some steps that need it.
+        (step.put_and_remember if step.large else step.put)(step.compute(responses, advance))
         done[step.stage] += size
     source.cache(responses)

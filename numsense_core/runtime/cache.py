@@ -6,6 +6,8 @@ from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
+import numpy as np
+
 from numsense_core.runtime.store import Arrays, store
 from numsense_core.spec import digest
 
@@ -47,16 +49,27 @@ class Entry:
         """As ``read``, for what every redraw needs. The arrays are shared, and so read-only."""
         if not self.is_listed():
             return None
-        slot = (_large if self.large else _small)(self.key)
-        if not slot and (arrays := self.read()):
-            for array in arrays.values():
-                array.flags.writeable = False
-            slot.update(arrays)
-        return slot or None
+        if not self._slot and (arrays := self.read()):
+            self._remember(arrays)
+        return self._slot or None
 
     def put(self, arrays: Mapping[str, Any]) -> None:
         assert self.key
         store().put(self.key, arrays)
+
+    def put_and_remember(self, arrays: Mapping[str, Any]) -> None:
+        """For arrays that are about to be read, and that nobody else holds."""
+        self.put(arrays)
+        self._remember({name: np.asarray(values) for name, values in arrays.items()})
+
+    @property
+    def _slot(self) -> Arrays:
+        return (_large if self.large else _small)(self.key)
+
+    def _remember(self, arrays: Arrays) -> None:
+        for array in arrays.values():
+            array.flags.writeable = False
+        self._slot.update(arrays)
 
     def text(self, make: Callable[[], str]) -> str:
         """For an entry that is one text, which is made if it is missing."""

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from numsense_core.errors import MissingResult, StorageError
 from numsense_core.runtime import library
@@ -31,11 +31,8 @@ class Task:
         with explaining_disk_errors():
             results_folder().mkdir(parents=True, exist_ok=True)
             turn = FileLock(results_folder() / "job.lock", is_singleton=True)
-            try:
-                turn.acquire(timeout=0)
-            except Timeout:
+            while not _acquired(turn):
                 progress("Waiting for another job to finish", 0)
-                turn.acquire()
         try:
             if self.is_done():
                 return
@@ -55,6 +52,12 @@ class Task:
             )
         finally:
             turn.release()
+
+
+def _acquired(lock: BaseFileLock) -> bool:
+    with suppress(Timeout):
+        return bool(lock.acquire(timeout=0.2))
+    return False
 
 
 class Job(Spec, Task):

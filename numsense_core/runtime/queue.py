@@ -1,18 +1,13 @@
 """The queue of background jobs that all visitors of one server share."""
 
-import json
-import os
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
-import numsense_core
 from numsense_core.runtime.job import Job
+from numsense_core.runtime.link import WorkerLink
 from numsense_core.runtime.progress import Tracker
 
 #: A watcher that has not asked for this many seconds has left.
@@ -32,7 +27,8 @@ class Ticket:
     spare: bool = False
     #: When each watcher last asked.
     watchers: dict[Hashable, float] = field(default_factory=dict)
-    process: subprocess.Popen[str] | None = None
+    #: The worker, while it has the job.
+    worker: WorkerLink | None = None
 
     @property
     def active(self) -> bool:
@@ -44,18 +40,37 @@ class Ticket:
 
 
 class JobQueue:
-    """Runs each wanted job once, in its own process, one after another.
+    """Runs each wanted job once, in a worker process, one after another.
 
     A watcher wants one job at a time. When it asks for another, the first is dropped unless
     someone else still watches it. A running job outlives watchers who merely leave, so a reload
     finds it again; a queued one does not.
     """
 
-    def __init__(self, capacity: int | None = None) -> None:
-        self._capacity = capacity
+    def __init__(self, *preparations: str, capacity: int | None = None) -> None:
+        """A new worker first calls each function, named as ``module:function``."""
+        #: What jobs have had to say besides their results, the latest last.
+        self.notices: list[str] = []
+        self._preparations, self._capacity = preparations, capacity
+        self._worker: WorkerLink | None = None
         self._tickets: dict[Job, Ticket] = {}
         self._lock = threading.RLock()
         self._working = False
+
+    def worker(self) -> WorkerLink:
+        """It is started if need be. Asking early spares the first job the wait."""
+        with self._lock:
+            if not (self._worker and self._worker.alive):
+                self._worker = WorkerLink(*self._preparations)
+            return self._worker
+
+    def close(self) -> None:
+        """Drop every job, and end the worker."""
+        with self._lock:
+            for ticket in self.tickets():
+                self.forget(ticket.job)
+            if self._worker:
+                self._worker.process.kill()
 
     def want(self, job: Job, watcher: Hashable, *, spare: bool = False) -> Ticket:
         """Start or join the job. A failed or cancelled one stays so until it is revived.
@@ -93,8 +108,8 @@ class JobQueue:
         with self._lock:
             if (ticket := self._tickets.get(job)) and ticket.active:
                 ticket.state = "cancelled"
-                if ticket.process:
-                    ticket.process.kill()
+                if ticket.worker:
+                    ticket.worker.cancel()
 
     def forget(self, job: Job) -> None:
         """Stop the job and take it off the queue, so that wanting it starts it afresh."""
@@ -119,7 +134,10 @@ class JobQueue:
                 self._follow(ticket)
             except (OSError, ValueError) as error:
                 ticket.error = f"The job could not be run: {error}."
+                if ticket.worker:  # Its reports would be taken for the next job's.
+                    ticket.worker.close()
             with self._lock:
+                ticket.worker = None
                 if ticket.state == "running":
                     ticket.state = "failed" if ticket.error else "done"
                 if ticket.state == "done":
@@ -139,34 +157,12 @@ class JobQueue:
         with self._lock:
             if ticket.state != "running":
                 return
-            process = ticket.process = _start_worker()
-        kind = type(ticket.job)
-        order = {
-            "kind": f"{kind.__module__}:{kind.__qualname__}",
-            "settings": ticket.job.model_dump(mode="json"),
-        }
-        with process:
-            assert process.stdin and process.stdout
-            print(json.dumps(order), file=process.stdin, flush=True)
-            for report in map(json.loads, process.stdout):
-                if "error" in report:
-                    ticket.error = report["error"]
-                else:
-                    ticket.progress(report["stage"], report["done"])
-        if process.returncode and not ticket.error:
-            ticket.error = (
-                f"The job's process was stopped (exit code {process.returncode}), perhaps for "
-                "lack of memory. What it had finished is kept."
-            )
-
-
-def _start_worker() -> subprocess.Popen[str]:
-    # A checkout need not be installed, so the worker is told where the package is.
-    paths = [str(Path(numsense_core.__file__).parents[1]), os.environ.get("PYTHONPATH", "")]
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "numsense_core.runtime.worker"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
-    )
+            worker = ticket.worker = self.worker()
+            worker.start(ticket.job)
+        for report in worker.reports():
+            if "error" in report:
+                ticket.error = report["error"]
+            elif "notice" in report:
+                self.notices.append(report["notice"])
+            else:
+                ticket.progress(report["stage"], report["done"])

@@ -3,10 +3,10 @@
 import io
 import os
 import sqlite3
+import tempfile
 import zlib
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +14,12 @@ import diskcache
 import numpy as np
 
 from numsense_core.errors import InputError, StorageError
-from numsense_core.runtime.folders import RESULTS, cache_root, explaining_disk_errors
+from numsense_core.runtime.folders import (
+    RESULTS,
+    borrowing_cache,
+    cache_root,
+    explaining_disk_errors,
+)
 from numsense_core.runtime.upgrading import remove_former_results
 from numsense_core.runtime.writing import drafting
 
@@ -78,7 +83,14 @@ class Store:
             )
         # The zip's own checksums miss a damaged header that makes an array shorter.
         buffer.write(_checksum(key, buffer.getbuffer()))
-        self._using(lambda cache: cache.set(key, buffer.getvalue()))
+
+        def write(cache: diskcache.Cache) -> None:
+            buffer.seek(0)
+            # Given bytes, diskcache would write them out line by line.
+            is_large = buffer.getbuffer().nbytes > 2**20
+            cache.set(key, buffer if is_large else buffer.getvalue(), read=is_large)
+
+        self._using(write)
         self._evict()
 
     @property
@@ -112,6 +124,10 @@ class Store:
         except StorageError:  # On a full disk, the index cannot change until there is room.
             _remove(*self._folder.glob(_VALUES))
             self._using(lambda cache: cache.clear(retry=True))
+
+    def close(self) -> None:
+        if self._cache is not None:
+            self._cache.close()
 
     def tidy(self) -> None:
         """Drop files left by a killed writer. Call it only while no job can be writing."""
@@ -175,9 +191,22 @@ def _checksum(key: str, content: memoryview) -> bytes:
     return zlib.crc32(content, zlib.crc32(key.encode())).to_bytes(_CHECKSUM_BYTES)
 
 
-_store_at = cache(Store)
+_stores: dict[Path, Store] = {}
 
 
 def store() -> Store:
     """The store that the dashboard, the command line and Python share."""
-    return _store_at(cache_root())
+    if (root := cache_root()) not in _stores:
+        _stores[root] = Store(root)
+    return _stores[root]
+
+
+@contextmanager
+def temporary_cache() -> Iterator[None]:
+    """In this thread, use an empty cache that is closed and deleted afterwards."""
+    with tempfile.TemporaryDirectory() as folder, borrowing_cache(Path(folder)):
+        try:
+            yield
+        finally:
+            if opened := _stores.pop(Path(folder), None):
+                opened.close()

@@ -78,8 +78,8 @@ class Chain:
         One chain runs from the true labels to a hub, and each draw's runs from that hub. Under the
         model, the true labels are then one draw among equals, however little the chains mix.
         """
+        from numsense_core.cores import map_on_cores
         from numsense_core.stats.swapping import walk
-        from numsense_core.stats.tiles import map_on_cores
 
         order, cells, lead = self.order, self.cells[self.order], self.lead
         ends = np.searchsorted(cells, cells), np.searchsorted(cells, cells, side="right")
@@ -97,9 +97,7 @@ class Chain:
         (hub,) = run(truth, 1, rng)
         sizes = np.diff([*range(0, count, BATCH), count])
         streams = rng.spawn(len(sizes))
-        batches = map_on_cores(
-            lambda n: run(hub, sizes[n], streams[n]), range(len(sizes)), len(sizes)
-        )
+        batches = map_on_cores(lambda n: run(hub, sizes[n], streams[n]), range(len(sizes)))
         drawn = np.empty((count, len(order)), np.int32)
         drawn[:, order] = order[np.vstack(list(batches))]
         return drawn

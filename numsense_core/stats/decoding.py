@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from numsense_core.stats.tiles import Recorded, Tiles, map_on_cores
+from numsense_core.cores import map_on_cores
+from numsense_core.stats.tiles import Recorded, Tiles
 
 FOLDS = 5
 #: A decoder reads the units that vary most. Picking them by their correlation with the target
@@ -56,7 +57,7 @@ def _most_variable(tiles: Tiles, training: np.ndarray) -> list[np.ndarray]:
         variance = squares - means**2
         return units, variance.where(variance > 1e-12 * squares, 0).sqrt_().float().numpy()
 
-    measured = map_on_cores(measure, range(len(tiles)), torch.get_num_threads())
+    measured = map_on_cores(measure, range(len(tiles)))
     units, spreads = map(np.hstack, zip(*measured, strict=True))
     most = min(MOST_UNITS, MOST_VALUES // training.shape[1], len(units))
     tops = (torch.from_numpy(spread).topk(most) for spread in spreads)

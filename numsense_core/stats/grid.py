@@ -15,8 +15,6 @@ class Grid:
 
     targets: tuple[float, ...]
     confounds: tuple[float, ...]
-    #: Shuffle across cells too, as the paper did.
-    free_shuffle: bool = False
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -46,7 +46,8 @@ def permutation_test(
     tiles = ArrayTiles(responses, len(regression.levels))
     r_squared = RSquared.of(regression)
     refusal = regression.refusal_at(grid.targets[0])
-    shuffled = None if refusal else null_counter(regression, grid, permutations, seed)
+    orders = None if refusal else regression.shuffles(permutations, seed)
+    shuffled = None if orders is None else null_counter(regression, grid, orders)
 
     def count(tile: Tile) -> np.ndarray:
         values = r_squared(tile.z).numpy()

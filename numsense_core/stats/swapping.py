@@ -1,8 +1,8 @@
-"""The inner loop of the conditional shuffle, kept apart because numba is slow to import."""
+"""The inner loop of the conditional shuffle."""
 
 import numpy as np
 
-from numsense_core.stats.compiled import compiled
+from numsense_core.compiled import compiled
 
 
 @compiled

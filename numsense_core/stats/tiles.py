@@ -1,7 +1,6 @@
 """Responses in pieces: a few thousand units at a time, on every core."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from numsense_core.cores import MOST_THREADS, map_on_cores
 from numsense_core.errors import InputError
 
 #: Responses per tile: 4 MB of float32.
@@ -104,42 +104,26 @@ class Tile:
     units: np.ndarray
     #: Centred responses of unit length, shape (stimuli, units).
     z: torch.Tensor
-    #: Each unit's usual response, on the scale of ``z``. A sparse unit seldom leaves it.
+    #: One of each unit's values in ``z``. On a CPU it is the one that a sparse unit seldom leaves.
     baseline: torch.Tensor
 
     @classmethod
-    def of(cls, units: np.ndarray, responses: np.ndarray, device: torch.device = CPU) -> "Tile":
+    def of(cls, units: np.ndarray, responses: Any, device: torch.device = CPU) -> "Tile":
         """Standardise float32 responses, in place where the device allows."""
-        z = torch.from_numpy(responses).to(device)
-        first, middle, last = z[0], z[len(z) // 2], z[-1]
-        # Taking out one of its own values first keeps a large offset from swamping a unit.
-        z -= torch.maximum(first.minimum(middle), first.maximum(middle).minimum(last))
-        mean = z.mean(0)
-        z -= mean
-        length = (z * z).sum(0).sqrt()
-        # The squares of very faint or very loud responses leave the range of float32.
-        if (extreme := ((length < 1e-15) | length.isinf()).nonzero()[:, 0]).numel():
-            peak = z[:, extreme].abs().amax(0).clamp(min=1e-37)
-            length[extreme] = ((z[:, extreme] / peak).norm(dim=0) * peak).clamp(min=1e-37)
-        z /= length
-        return cls(units, z, -mean / length)
+        if device == CPU:
+            from numsense_core.stats.standardising import standardise
+
+            baseline = torch.from_numpy(standardise(responses))
+            return cls(units, torch.from_numpy(responses), baseline)
+        z = torch.as_tensor(responses).to(device)
+        z = z - z[0]  # So that a large offset does not swamp a unit.
+        z /= z.abs().amax(0)  # So that the squares stay within the range of float32.
+        z -= z.mean(0)
+        return cls(units, z.div_(torch.linalg.vector_norm(z, dim=0)), z[0])
 
 
 def map_tiles(work: Callable[[Tile], T], tiles: Tiles, device: torch.device = CPU) -> Iterator[T]:
     """``work`` on each tile, in order. A core takes whole tiles, which then stay in its cache."""
-    workers = torch.get_num_threads() if device.type == "cpu" else 1
-    return map_on_cores(lambda n: work(Tile.of(*tiles.tile(n), device)), range(len(tiles)), workers)
-
-
-def map_on_cores(work: Callable[[int], T], numbers: range, workers: int) -> Iterator[T]:
-    """In order, from up to this many threads, which divide torch's cores between them."""
-    cores = torch.get_num_threads()
-    workers = min(workers, cores)
-    pool = ThreadPoolExecutor(
-        workers, initializer=torch.set_num_threads, initargs=(cores // workers,)
-    )
-    try:
-        yield from pool.map(work, numbers)
-    finally:
-        pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(cores)
+    read: Callable[[int], tuple[np.ndarray, Any]] = getattr(tiles, "tile_on_device", tiles.tile)
+    threads = MOST_THREADS if device == CPU else 1
+    return map_on_cores(lambda n: work(Tile.of(*read(n), device)), range(len(tiles)), threads)

@@ -1,6 +1,7 @@
 """Every design, by name."""
 
 import shlex
+import sys
 from typing import Annotated
 
 from pydantic.fields import FieldInfo
@@ -43,8 +44,12 @@ def design_words(design: Design) -> str:
 
 def split_design(text: str, more: Fields) -> tuple[str, dict[str, str]]:
     """Such words as the name and the settings, which may include these ``more``."""
+    reader = shlex.shlex(text, posix=True)
+    reader.whitespace_split, reader.commenters = True, ""
+    if sys.platform == "win32":  # There a backslash parts a path's folders.
+        reader.escape = ""
     try:
-        words = shlex.split(text)
+        words = list(reader)
     except ValueError:
         raise InputError(f"{text} has a quotation mark that is not closed. Close it.") from None
     settings, rest = read_options(words, {**design_fields(), **more})

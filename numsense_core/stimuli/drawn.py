@@ -94,7 +94,7 @@ class DrawnSet(StimulusSet):
     @cached_property
     def fingerprint(self) -> str:
         pixels = [digest(self[index].data) for index in range(len(self))]
-        return digest(pixels, self.labels.to_csv(), self.roles)
+        return digest(pixels, self.labels.to_csv(lineterminator="\n"), self.roles)
 
     @property
     def measured(self) -> pd.DataFrame:

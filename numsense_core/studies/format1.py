@@ -61,7 +61,11 @@ def arrays(listed: dict[str, Any], found: Arrays, roles: Roles) -> Arrays:
     if kind == "Counts":
         counts = len(found["units"]) if old_kind == "ratio" else found["selective"]
         return {"selective": np.array(counts)}
-    return {"null": found["null"]} if kind == "Null" else found
+    if kind == "CachedResponses":  # The first image was the baseline, and so had no changes.
+        starts = np.pad(found["starts"], [(1, 0), (0, 0)])
+        renamed = {"baseline": found["first"], "changed": found["varies"], "starts": starts}
+        return renamed | {name: found[name] for name in ("width", "changes")}
+    return {"null": found["null"]}
 
 
 def _entries(about: dict[str, Any], layer: str) -> Iterator[dict[str, Any]]:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from numsense_core.networks.architecture import Layer
-from numsense_core.recording.compact import Recording, Scratch
+from numsense_core.networks.device import has_room, on_best_device
+from numsense_core.recording.compact import Recording
+from numsense_core.recording.scratch import Scratch
 from numsense_core.recording.steps import SourceEntry
 from numsense_core.runtime.progress import Progress
 from numsense_core.studies.estimate import note_pace
@@ -33,7 +35,7 @@ class CachedResponses(SourceEntry):
     layer: str
 
     def axes(self, array: str) -> tuple[str, ...]:
-        others = {"width": (), "starts": ("later stimulus", "tile edge"), "changes": ("change",)}
+        others = {"width": (), "starts": ("stimulus", "tile edge"), "changes": ("change",)}
         return others.get(array, ("unit",))
 
 
@@ -50,40 +52,41 @@ def record(
     cached = {layer.name: CachedResponses(study, layer.name).read() for layer in layers}
     recordings = {name: Recording.from_arrays(arrays) for name, arrays in cached.items() if arrays}
     if missing := [layer for layer in layers if layer.name not in recordings]:
-        recordings |= _show(study, missing, progress, scratch or Scratch())
+        recordings |= on_best_device(lambda: _show(study, missing, progress, scratch or Scratch()))
     return {layer.name: recordings[layer.name] for layer in layers}
 
 
 def _show(
     study: "Study", layers: list[Layer], progress: Progress, scratch: Scratch
-) -> dict[str, Recording]:
-    from numsense_core.networks.network import require_numbers
-    from numsense_core.stats.tiles import map_on_cores, tile_width
+) -> dict[str, Any]:
+    from numsense_core.networks.passes import Maps, sample_of
+    from numsense_core.recording.resident import ResidentRecording
+    from numsense_core.stats.tiles import tile_width
 
     network, stimuli = study.load(progress), study.draw()
-    # With two images under way, the network is busy with one while the other is being recorded.
-    stage, workers = f"Showing the network {len(stimuli):,} images", 1 + network.reentrant
+    progress(stage := f"Showing the network {len(stimuli):,} images", 0)
+    start, images, width = time.perf_counter(), len(stimuli), tile_width(len(stimuli))
+    showing = network.pass_for(sample := sample_of(stimuli), layers, relu=study.relu)
+    resident = has_room(network.device, 4 * images * sum(layer.units for layer in layers))
+    recordings: dict[str, Any] = {}
+    baselines = {}
 
-    def respond(index: int) -> dict[str, np.ndarray]:
-        return network.responses(stimuli[index], layers, relu=study.relu)
+    def begin(_: range, layer: Layer, maps: Maps) -> None:
+        baselines[layer] = usual = Maps(maps.table.to("cpu", copy=True), maps.index.cpu())
+        recordings[layer.name] = (
+            ResidentRecording(maps, images, width)
+            if resident
+            else Recording(usual.dense()[0].numpy(), images, width, scratch)
+        )
 
-    def add(index: int) -> int:
-        for name, responses in respond(index).items():
-            require_numbers(recordings[name].add(index, responses), name)
-        return index
+    def add(numbers: range, layer: Layer, maps: Maps) -> None:
+        recordings[layer.name].add(numbers, maps, baselines[layer])
 
-    progress(stage, 0)
-    start = time.perf_counter()
-    # On as many cores as the others, since the number of cores can change the rounding.
-    (first,) = map_on_cores(respond, range(1), workers)
-    width = tile_width(len(stimuli))
-    recordings = {
-        name: Recording(require_numbers(row, name), len(stimuli), width, scratch)
-        for name, row in first.items()
-    }
-    for index in map_on_cores(add, range(1, len(stimuli)), workers):
-        progress(stage, index / len(stimuli))
-    work = study.model.architecture.multiplications_to(layers[-1]) * len(stimuli)
+    # The baseline image keeps what the stimuli have in common: the background, and any frame.
+    list(showing.over([np.sort(sample, axis=0)[len(sample) // 2]], begin))
+    for done in showing.over(stimuli, add):
+        progress(stage, done)
+    work = study.model.architecture.multiplications_to(layers[-1]) * images
     note_pace(work, time.perf_counter() - start)
     return recordings
 
@@ -93,8 +96,10 @@ def cache_deepest(study: "Study", recordings: Mapping[str, Any]) -> None:
     bytes_per_unit = 4 * len(study.roles.features) + 6
     room = STUDY_BUDGET - sum(bytes_per_unit * each.size for each in recordings.values())
     for name, recording in reversed(list(recordings.items())):
-        room -= recording.nbytes
-        if room < 0 or recording.nbytes > LARGEST_CACHED or name not in deep_layers(study):
+        if name not in deep_layers(study):
+            return
+        room -= (size := recording.nbytes)
+        if room < 0 or size > LARGEST_CACHED:
             return
         if not (entry := CachedResponses(study, name)).is_listed():
             entry.put(recording.to_arrays())

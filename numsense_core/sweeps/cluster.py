@@ -1,16 +1,14 @@
 """Filling the cache with a sweep's cells from a Dask cluster. Only this process writes to it."""
 
-import tempfile
+import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from numsense_core.analyses.analysis import Analysis
 from numsense_core.analyses.registry import analysis_type
 from numsense_core.errors import InputError
-from numsense_core.runtime.folders import borrowing_cache
 from numsense_core.runtime.progress import Progress
-from numsense_core.runtime.store import Arrays
+from numsense_core.runtime.store import Arrays, temporary_cache
 from numsense_core.sweeps.plan import Cell, Sweep
 
 
@@ -41,6 +39,11 @@ def run_on_cluster(
             except Exception as error:
                 yield cell, error
         total = len(pending)
+        # Some clusters start workers only once they have tasks, which can take minutes.
+        while pending and not client.nthreads():
+            progress("Waiting for a worker. Start one with `dask worker ADDRESS`", 0)
+            time.sleep(0.5)
+        progress("Running on the cluster", 0)
         for number, future in enumerate(as_completed(list(pending), loop=client.loop)):
             cell, analysis = pending.pop(future)
             try:
@@ -53,7 +56,7 @@ def run_on_cluster(
 
 def compute_cell(name: str, settings: dict[str, Any]) -> dict[str | None, Arrays]:
     """On a worker: run the analysis in a cache of its own, and hand its steps' arrays back."""
-    with tempfile.TemporaryDirectory() as folder, borrowing_cache(Path(folder)):
+    with temporary_cache():
         (analysis := analysis_type(name)(**settings)).run()
         return {step.fingerprint(): step.load() for step in analysis.steps()}
 

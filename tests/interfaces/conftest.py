@@ -68,6 +68,7 @@ def visit(monkeypatch, shared_cache, tiny_vgg16, short_experiments, ran):
     monkeypatch.setattr(display, "spec_of", lambda figure: figure.to_dict())
     page_is_idle, queue, run_once = threading.Lock(), JobQueue(), AppTest._run
     monkeypatch.setattr(jobs, "queue", lambda: queue)
+    monkeypatch.setattr(jobs, "get_ready", lambda: None)
 
     def in_this_process(queue, ticket):
         ran.append(ticket.job)

@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from numsense_core.runtime import link
 from numsense_core.runtime import queue as module
 from numsense_core.runtime.progress import Tracker
 from numsense_core.runtime.queue import JobQueue
@@ -21,8 +22,7 @@ def wait_for(condition):
 def queue():
     queue = JobQueue(capacity=3)
     yield queue
-    for ticket in queue.tickets():
-        queue.forget(ticket.job)
+    queue.close()
 
 
 def started(queue, watcher="ann"):
@@ -73,15 +73,35 @@ def test_a_failed_job_keeps_its_cause_until_it_is_retried(queue, cache):
 
 def test_a_killed_job_says_so_and_frees_the_queue(queue):
     ticket = started(queue)
-    ticket.process.kill()
+    ticket.worker.process.kill()
     wait_for(lambda: not ticket.active)
     assert "was stopped" in ticket.error
-    Toy(name="after").run()
-    assert Toy(name="after").is_done()
+    after = queue.want(Toy(name="after"), "ann")
+    wait_for(lambda: after.state == "done")
+
+
+def test_one_worker_outlives_finished_failed_and_cancelled_jobs(queue, cache):
+    worker = started(queue).worker
+    tickets = [queue.want(Toy(name=name), name) for name in ("bad", "noisy")]
+    queue.cancel(SLOW)
+    wait_for(lambda: not queue.tickets())
+    assert [ticket.state for ticket in tickets] == ["failed", "done"]
+    assert queue.worker() is worker
+    assert queue.notices == ["Mind this."]
+    assert not SLOW.is_done()
+
+
+def test_a_job_that_does_not_heed_its_cancelling_is_killed(queue, monkeypatch):
+    monkeypatch.setattr(link, "GRACE", 0.1)
+    deaf = queue.want(Toy(name="deaf", until="never"), "ann")
+    wait_for(lambda: deaf.progress.stage == "Working")
+    worker, after = deaf.worker, queue.want(Toy(name="after"), "ann")
+    wait_for(lambda: after.state == "done")
+    assert (deaf.state, worker.alive) == ("cancelled", False)
 
 
 def test_a_worker_ends_when_its_server_does(queue):
-    process = started(queue).process
+    process = started(queue).worker.process
     process.stdin.close()
     assert process.wait(30) == 1
 

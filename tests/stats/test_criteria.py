@@ -19,7 +19,9 @@ def test_the_generic_null_equals_the_fast_kernel(continuous):
     labelling = Responses(values := rng.normal(size=(72, 400)), labels, confounds="set").labelling
     tile, stops = Tile.of(*ArrayTiles(values, 72).tile(0)), Thresholds().stops
     generic, fast = (
-        kind.null(stops.criterion, labelling, stops.axes, 9, 0, CPU)(tile)
+        kind.null(
+            stops.criterion, labelling, stops.axes, stops.criterion.shuffles(labelling, 9, 0), CPU
+        )(tile)
         for kind in (Criterion, Thresholds)
     )
     assert fast.max() > 200

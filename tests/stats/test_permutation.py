@@ -3,13 +3,12 @@ import sys
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom, binomtest
 
 from numsense_core import InputError, permutation_test
-from numsense_core.stats import tally, tiles
+from numsense_core.stats import tiles
 from numsense_core.stats.grid import STOPS, Grid
 from numsense_core.stats.inference import PermutationResult, adjusted_p
 from numsense_core.stats.null import null_counter
@@ -31,11 +30,10 @@ def mixed_units(seed=0, units=600):
 @pytest.mark.parametrize("free", [False, True])
 def test_every_count_of_the_grid_matches_float64(free):
     responses, regression = mixed_units(), regress(NUMBER, CONFOUNDS)
-    grid = Grid(STOPS.targets[:5], STOPS.confounds[3::2], free)
-    null = sum(
-        tiles.map_tiles(null_counter(regression, grid, 8, 1), tiles.ArrayTiles(responses, 125))
-    )
+    grid = Grid(STOPS.targets[:5], STOPS.confounds[3::2])
     orders = shuffles(regression.cells * (not free), regression.levels, 8, 1)
+    count = null_counter(regression, grid, orders)
+    null = sum(tiles.map_tiles(count, tiles.ArrayTiles(responses, 125)))
     assert null.any()
     for (t, c, draw), count in np.ndenumerate(null):
         fewest, most = count_range(
@@ -66,16 +64,6 @@ def test_unequal_levels_and_any_threshold_match_float64(seed, threshold, repeats
     for labels, count in zip(labellings, [found.observed, *found.null], strict=True):
         fewest, most = count_range(responses, labels, [cell], threshold, 0.07)
         assert fewest <= count <= most
-
-
-def test_the_gpu_tally_equals_the_cpu_tally():
-    sums = torch.randn(50, 4, 37, generator=torch.Generator().manual_seed(0))
-    weights, floors = torch.tensor([0.1, 0.2, 0.3, 0.1, 0.2]), torch.tensor([0.5, 1, 3.0])
-    counts = torch.zeros(2, 50, 3, dtype=torch.int32)
-    tally.tally_fused(sums, weights, floors, counts[0])
-    tally.tally_tensors(sums, weights, floors, counts[1])
-    assert counts[0].any()
-    assert counts[0].equal(counts[1])
 
 
 def test_noise_is_significant_no_more_often_than_it_should_be():

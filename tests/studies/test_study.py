@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
@@ -22,9 +23,11 @@ from numsense_core.analyses.selectivity.dissociability import dissociability
 from numsense_core.analyses.selectivity.figures import overlay
 from numsense_core.analyses.selectivity.published import comparable, published
 from numsense_core.networks.network import Network
+from numsense_core.networks.passes import Maps
 from numsense_core.networks.unit import Unit
 from numsense_core.neurons.responses import OneUnit, responses_job
-from numsense_core.recording.compact import Recording, Scratch
+from numsense_core.recording.compact import Recording
+from numsense_core.recording.scratch import Scratch
 from numsense_core.runtime import cache as entries
 from numsense_core.runtime.store import store
 from numsense_core.stats import tiles
@@ -98,12 +101,17 @@ def test_a_recording_is_exact_whatever_its_tiles_and_memory(cache, seed, memory,
     responses = (
         rng.normal(size=units) + rng.normal(size=(6, units)) * (rng.random((6, units)) < 0.2)
     ).astype("f4")
-    recording = Recording(responses[0], 6, width, Scratch(memory))
-    for image in (3, 1, 5, 2, 4):
-        recording.add(image, responses[image])
-    order = rng.permutation(units)
+    baseline = responses[0] + (np.arange(units) % 9 == 0)  # Some differ from it in every image.
+    grids = torch.from_numpy(np.vstack([responses, baseline])).view(7, 5, -1, 2)
+    recording = Recording(baseline, 6, width, Scratch(memory))
+    for images in (range(3, 6), range(1), range(1, 3)):
+        recording.add(images, Maps.of(grids[images]), Maps.of(grids[6:]))
+    order = rng.permutation(units)[: units // 2]
     for held in (recording, Recording.from_arrays(recording.to_arrays())):
         assert (held.of_units(order) == responses[:, order]).all()
+        varying, values = map(np.hstack, zip(*map(held.tile, range(len(held))), strict=True))
+        assert varying.tolist() == np.flatnonzero(np.ptp(responses, axis=0)).tolist()
+        assert (values == responses[:, varying]).all()
 
 
 def test_every_feature_s_r_squared_and_the_preferred_level_match_float64(study, plain_responses):

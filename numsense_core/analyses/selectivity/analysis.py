@@ -42,9 +42,8 @@ class Selectivity(Selecting[StudyResult]):
     @property
     def job(self) -> Work:
         """One job serves every stop of the sliders, and the printed thresholds."""
-        if not isinstance(self.criterion, Thresholds):
-            return self
-        return EveryPreset(study=self.study)
+        is_r2 = isinstance(self.criterion, Thresholds)
+        return Watched(study=self.study, criterion=Thresholds() if is_r2 else self.criterion)
 
     def selections(self, criterion: Criterion | None = None) -> list[Selection]:
         """For each layer, the deepest first."""
@@ -104,11 +103,23 @@ class Selectivity(Selecting[StudyResult]):
         return result.settled()
 
 
-class EveryPreset(Selectivity):
-    """The study at the default thresholds and at the printed ones, whatever that costs."""
+class Watched(Selectivity):
+    """The study as a page wants it: with an early p, and at the printed thresholds too."""
 
     def steps(self) -> Sequence[Step]:
         return [*super().steps(), *self.printed_steps()]
+
+    def steps_to_run(self) -> Sequence[Step]:
+        """An early round reads the responses once more, which is a third of the usual null's time.
+        So only the headline's layer has one, unless the null is a slow one."""
+        steps, regression = list(super().steps_to_run()), self.study.labelling.regression
+        is_usual = isinstance(self.criterion, Thresholds) and regression.balanced
+        layers = 1 if is_usual and self.study.permutations <= 3000 else None
+        waiting = [each for each in self.selections()[:layers] if not each.null.is_stored()]
+        if waiting and self.testable:
+            place = steps.index(waiting[0].null)
+            steps[place:place] = [each.early_null for each in waiting]
+        return steps
 
 
 def run_study(

@@ -12,8 +12,8 @@ from numsense_core.text import percent
 SOURCE = "Chuang, Hubbard & Austerweil"
 
 NO_REPLICATION = (
-    "Our confound threshold was chosen partly to give proportions of the published size, so their "
-    "likeness is no replication."
+    "Our confound threshold was chosen partly to give whole numbers a proportion of the published "
+    "size, so a likeness to the published figures is no replication."
 )
 
 _FIGURES = pd.DataFrame(

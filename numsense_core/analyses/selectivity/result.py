@@ -53,7 +53,7 @@ class StudyResult(Result):
             with suppress(MissingResult):
                 if sensitivities.is_listed():
                     self._summaries[name] = sensitivities, summary.load(), selection.count()
-                    self._tests[name] = selection.test()
+                    self._tests[name] = selection.test(early=load is Step.load)
         #: The layers that have been measured, by depth.
         self.layers = [self.study.layer(name) for name in self._summaries]
 
@@ -76,10 +76,14 @@ class StudyResult(Result):
         return len(self.layers) == len(self._selections)
 
     @property
+    def draws(self) -> dict[str, int]:
+        """The number of shuffles that each layer's p rests on so far."""
+        return {name: len(test.null) for name, test in self._tests.items()}
+
+    @property
     def complete(self) -> bool:
-        return self.measured and (
-            len(self._tests) == len(self.layers) or not self.analysis.testable
-        )
+        whole = dict.fromkeys(self._selections, self.study.permutations)
+        return self.measured and (self.draws == whole or not self.analysis.testable)
 
     @cached_property
     def refusal(self) -> str:
@@ -88,8 +92,10 @@ class StudyResult(Result):
 
     @property
     def caveat(self) -> str:
-        """What a reader must know about p: that there is none, or that it is out of date."""
-        return f"There is no p. {self.refusal}" if self.refusal else OUTDATED * self.study.outdated
+        """What a reader must know about p: that there is none, or it is early or out of date."""
+        if self.refusal:
+            return f"There is no p. {self.refusal}"
+        return wording.early(self) or OUTDATED * self.study.outdated
 
     @property
     def tests(self) -> dict[str, PermutationResult]:
@@ -135,16 +141,17 @@ class StudyResult(Result):
                 row += [*np.quantile(test.null, [0.01, 0.5, 0.99]) / units, test.p, *test.interval]
             rows.append(dict(zip(COLUMNS, row, strict=False)))
         table = pd.DataFrame(rows, columns=COLUMNS)
-        if len(self.tests) == len(self._selections):
+        if self.tests and self.complete:
             table["p_adjusted"] = adjusted_p(list(self.tests.values()))
         return table
 
     @property
     def by_depth(self) -> pd.DataFrame:
-        """The table, with each layer's ``depth`` as a share of the whole network's."""
-        names = [layer.name for layer in self.study.all_layers]
-        depths = [(names.index(name) + 1) / len(names) for name in self.table["layer"]]
-        return self.table.assign(depth=depths)
+        """The table, with each layer's ``depth`` as a share of the whole network's. A layer that
+        is still on its way has an empty row."""
+        names, layers = [layer.name for layer in self.study.all_layers], self.analysis.layers
+        table = self.table.set_index("layer").reindex(layers).reset_index()
+        return table.assign(depth=[(names.index(name) + 1) / len(names) for name in layers])
 
     @property
     def of_varying(self) -> pd.DataFrame:

@@ -33,6 +33,16 @@ def finding(result: "StudyResult") -> str:
     return f"{sentence}. {result.caveat}".rstrip()
 
 
+def early(result: "StudyResult") -> str:
+    """Which p rest on fewer shuffles than they will."""
+    wanted = result.study.permutations
+    if not (partly := {name: draws for name, draws in result.draws.items() if draws < wanted}):
+        return ""
+    first, last = (list(partly)[end] for end in (0, -1))
+    layers = first if first == last else f"{first} to {last}"
+    return f"So far, p in {layers} rests on the first {partly[last]} of {wanted:,} shuffles."
+
+
 def fraction_caveat(result: "StudyResult") -> str:
     if not (result.study.roles.is_fraction and isinstance(result.criterion, Thresholds)):
         return ""

@@ -85,11 +85,15 @@ class Criterion(Spec):
         """The number of selected units at each of the stops."""
         return np.array(np.count_nonzero(self.selects(statistics, labelling)))
 
+    def shuffles(self, labelling: Labelling, count: int, seed: int) -> np.ndarray:
+        """Whose target each stimulus takes, shape (count, stimuli). More draws extend fewer."""
+        return labelling.regression.shuffles(count, seed)
+
     def null(
-        self, labelling: Labelling, axes: Axes, permutations: int, seed: int, device: "torch.device"
+        self, labelling: Labelling, axes: Axes, orders: np.ndarray, device: "torch.device"
     ) -> NullCounter:
         """Measure and count again under each shuffle. A kernel of its own can be much faster."""
-        shuffled = map(labelling.shuffled, labelling.regression.shuffles(permutations, seed))
+        shuffled = map(labelling.shuffled, orders)
         draws = [(each, self.statistics(each, device)) for each in shuffled]
         return lambda tile: np.stack(
             [self.count(measure(tile.z), each, axes) for each, measure in draws], axis=-1

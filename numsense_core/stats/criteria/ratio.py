@@ -96,14 +96,16 @@ class RatioThresholds(Criterion):
             & (statistics["partial_r2_value"] > self.partial + TIE)
         )
 
+    def shuffles(self, labelling: Labelling, count: int, seed: int) -> np.ndarray:
+        numerator, denominator = _parts(labelling)
+        return shuffles(level_codes(numerator), denominator, count, seed)
+
     def null(
-        self, labelling: Labelling, axes: Axes, permutations: int, seed: int, device: "torch.device"
+        self, labelling: Labelling, axes: Axes, orders: np.ndarray, device: "torch.device"
     ) -> NullCounter:
         from numsense_core.stats.ratio import RatioStatistics
 
-        numerator, denominator = _parts(labelling)
-        orders = shuffles(level_codes(numerator), denominator, permutations, seed)
-        measure = RatioStatistics(numerator, denominator, orders, device)
+        measure = RatioStatistics(*_parts(labelling), orders, device)
 
         def count(tile: "Tile") -> np.ndarray:
             blocks = tile.z.split(64 if device.type == "cpu" else 2048, 1)

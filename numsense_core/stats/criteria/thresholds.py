@@ -20,6 +20,7 @@ from numsense_core.stats.criteria.criterion import (
 from numsense_core.stats.grid import STOPS, Grid
 from numsense_core.stats.labelling import Labelling
 from numsense_core.stats.labels import KNOTS, is_continuous
+from numsense_core.stats.shuffles import shuffles
 from numsense_core.text import listing, phrases, words
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class Thresholds(Criterion):
 
     @property
     def alone(self) -> Grid:
-        return Grid((self.target,), (self.confound,), self.free_shuffle)
+        return Grid((self.target,), (self.confound,))
 
     @property
     def on_stops(self) -> bool:
@@ -70,7 +71,8 @@ class Thresholds(Criterion):
     @property
     def stops(self) -> Stops:
         """All the sliders' stops, if these thresholds are among them."""
-        return _stops(STOPS if self.on_stops and not self.free_shuffle else self.alone)
+        free = self.free_shuffle
+        return _stops(STOPS if self.on_stops and not free else self.alone, free)
 
     @property
     def measured_as(self) -> "Thresholds":
@@ -98,12 +100,18 @@ class Thresholds(Criterion):
     def count(self, statistics: Statistics, labelling: Labelling, axes: Axes) -> np.ndarray:
         return self._grid(axes).count(*tested_pair(statistics, labelling.roles))
 
+    def shuffles(self, labelling: Labelling, count: int, seed: int) -> np.ndarray:
+        if not self.free_shuffle:
+            return super().shuffles(labelling, count, seed)
+        levels = labelling.regression.levels
+        return shuffles(np.zeros_like(levels), levels, count, seed)
+
     def null(
-        self, labelling: Labelling, axes: Axes, permutations: int, seed: int, device: "torch.device"
+        self, labelling: Labelling, axes: Axes, orders: np.ndarray, device: "torch.device"
     ) -> NullCounter:
         from numsense_core.stats.null import null_counter
 
-        return null_counter(labelling.regression, self._grid(axes), permutations, seed, device)
+        return null_counter(labelling.regression, self._grid(axes), orders, device)
 
     def refusal(self, labelling: Labelling) -> str:
         return labelling.regression.refusal_at(self.target)
@@ -163,7 +171,7 @@ class Thresholds(Criterion):
         return f"Selective: {share}{others}, and it responds most to {preferred}."
 
     def _grid(self, axes: Axes) -> Grid:
-        return Grid(dict(axes)["target"], dict(axes)["confound"], self.free_shuffle)
+        return Grid(dict(axes)["target"], dict(axes)["confound"])
 
     @model_validator(mode="after")
     def _free_shuffle_only_as_printed(self) -> Self:
@@ -187,7 +195,7 @@ def tested_pair(statistics: Statistics, roles: Roles) -> tuple[np.ndarray, np.nd
 
 
 @cache
-def _stops(grid: Grid) -> Stops:
+def _stops(grid: Grid, free_shuffle: bool) -> Stops:
     first = {"target": grid.targets[0], "confound": grid.confounds[0]}
     axes = ("target", grid.targets), ("confound", grid.confounds)
-    return Stops(Thresholds(**first, free_shuffle=grid.free_shuffle), axes)
+    return Stops(Thresholds(**first, free_shuffle=free_shuffle), axes)

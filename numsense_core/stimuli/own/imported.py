@@ -86,7 +86,7 @@ class ImportedSet(StimulusSet):
     @cached_property
     def fingerprint(self) -> str:
         # Every image of the kept set counts, since together they set the scale and the backing.
-        labels = self.labels[list(self.roles.features)].to_csv()
+        labels = self.labels[list(self.roles.features)].to_csv(lineterminator="\n")
         return digest(self.kept.pixels, self.rows.tolist(), self.side, labels, self.roles)
 
 

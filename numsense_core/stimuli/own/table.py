@@ -16,6 +16,8 @@ WORKBOOKS = (".xlsx", ".xls", ".ods")
 FILE_COLUMNS = ("file", "filename", "file_name", "image", "image_name", "image_file", "path")
 EMPTY = ("", "na", "n/a", "nan", "null", "none", "#n/a", "-")
 
+#: Ordinary, non-breaking and narrow.
+_SPACES = " \u00a0\u202f"
 _PLAIN_NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 #: A mark before exactly three digits may be a decimal mark or a thousands mark.
 _EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
@@ -106,13 +108,13 @@ def _under_header(raw: Rows) -> Reading | None:
 
 
 def _shows_decimal_comma(cells: pd.Series) -> bool:
-    commas = cells[cells.str.fullmatch(r"[-+]?[\d. \u00a0\u202f]*\d,\d+([eE][-+]?\d+)?")]
+    commas = cells[cells.str.fullmatch(rf"[-+]?[\d.{_SPACES}]*\d,\d+([eE][-+]?\d+)?")]
     return not commas.str.fullmatch(_EITHER).all()
 
 
 def _parse(cells: pd.Series, decimal_comma: bool, table: str) -> pd.Series:
     given = cells[~cells.str.casefold().isin(EMPTY)].str.replace("−", "-")
-    text = given.str.replace(r"(?<=\d)[ \u00a0\u202f'](?=\d{3})", "", regex=True)
+    text = given.str.replace(rf"(?<=\d)[{_SPACES}'](?=\d{{3}})", "", regex=True)
     text, percent = text.str.removesuffix("%").str.strip(), text.str.endswith("%")
     if decimal_comma:
         if (

@@ -1,0 +1,135 @@
+"""Showing a network many images, a batch at a time."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+import torch
+
+from numsense_core.cores import map_on_cores
+from numsense_core.errors import InputError
+from numsense_core.networks.architecture import Layer
+
+if TYPE_CHECKING:
+    from numsense_core.networks.network import Network
+
+LARGEST_RESPONSE = 1e30
+#: On a GPU: the most images in a batch, and the most responses of one layer to them.
+MOST_IMAGES, MOST_RESPONSES = 32, 2**26
+
+
+class Images(Protocol):
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> np.ndarray:
+        """RGB bytes, shape (side, side, 3)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Maps:
+    """A layer's responses to some images. Positions that respond alike may share a row."""
+
+    #: Shape (rows, channels).
+    table: torch.Tensor
+    #: Each position's row, shape (images, positions).
+    index: torch.Tensor
+
+    @classmethod
+    def of(cls, grid: torch.Tensor) -> "Maps":
+        """From a layer's output, shape (images, rows, columns, channels)."""
+        table = grid.reshape(-1, grid.shape[-1]).contiguous()
+        rows = torch.arange(len(table), dtype=torch.int32, device=grid.device)
+        return cls(table, rows.view(len(grid), -1))
+
+    def dense(self) -> torch.Tensor:
+        """A copy, shape (images, units)."""
+        return self.table[self.index].flatten(1)
+
+    def of_units(self, units: torch.Tensor) -> torch.Tensor:
+        """Shape (images, units)."""
+        channels = self.table.shape[1]
+        return self.table[self.index[:, units // channels], units % channels]
+
+
+#: Is shown a layer's maps before the network goes on, and must not keep or change them.
+Onlooker = Callable[[Layer, Maps], None]
+
+
+def require_numbers(responses: torch.Tensor, layer: str) -> torch.Tensor:
+    """The responses, unless some are NaN, infinite or too large to add up."""
+    low, high = responses.aminmax()
+    if not (peak := torch.maximum(-low, high).item()) <= LARGEST_RESPONSE:
+        raise InputError(
+            f"The network responds with {peak:.3g} in {layer}, which cannot be analysed. Check its "
+            "weights, and the mean and std that normalise its input."
+        )
+    return responses
+
+
+def sample_of(images: Images) -> np.ndarray:
+    """Five of them, evenly spaced."""
+    return np.stack([images[index] for index in np.linspace(0, len(images) - 1, 5, dtype=int)])
+
+
+@dataclass(frozen=True, eq=False)
+class Pass:
+    """Runs the network's own module. A response never depends on which images came together, so a
+    unit that sees the same in every image is exactly constant."""
+
+    network: "Network"
+    layers: Collection[Layer]
+    relu: bool = True
+
+    def run(self, images: np.ndarray, see: Onlooker) -> None:
+        """For up to ``batch`` images, shape (images, side, side, 3)."""
+        # A shorter batch could be rounded differently, so its last image is repeated.
+        self._run(images[np.arange(self.batch).clip(max=len(images) - 1)], see, len(images))
+
+    def over(self, images: Images, see: Callable[[range, Layer, Maps], None]) -> Iterator[float]:
+        """Yields the share that is done. ``see`` is told which images, and runs in any thread."""
+
+        def show(numbers: range) -> float:
+            def look(layer: Layer, maps: Maps) -> None:
+                require_numbers(maps.table, layer.name)
+                see(numbers, layer, maps)
+
+            self.run(np.stack([images[number] for number in numbers]), look)
+            return numbers.stop / len(images)
+
+        every = range(len(images))
+        batches = [every[start : start + self.batch] for start in every[:: self.batch]]
+        return map_on_cores(show, batches, self.threads)
+
+    @property
+    def threads(self) -> int:
+        """With two, the network is busy with one image while the other is being recorded."""
+        return 1 + self.network.reentrant
+
+    @cached_property
+    def batch(self) -> int:
+        """On a CPU, one image at a time is as fast as any batch."""
+        if self.network.device.type == "cpu":
+            return 1
+        widest = max(layer.units for layer in self.network.architecture.layers)
+        size = max(1, min(MOST_IMAGES, MOST_RESPONSES // widest))
+        return size if self._treats_alike(size) else 1
+
+    def _treats_alike(self, size: int) -> bool:
+        """Whether an image gets the same responses at every place in a batch of this size."""
+        side, alike = self.network.architecture.side, []
+        noise = np.random.default_rng(0).integers(256, size=(1, side, side, 3), dtype=np.uint8)
+
+        def compare(_: Layer, maps: Maps) -> None:
+            responses = maps.dense()
+            alike.append(len(responses) == size and bool((responses == responses[0]).all()))
+
+        self._run(noise.repeat(size, 0), compare, size)
+        return all(alike)
+
+    def _run(self, images: np.ndarray, see: Onlooker, wanted: int) -> None:
+        def visit(layer: Layer, output: torch.Tensor) -> None:
+            see(layer, Maps.of(output[:wanted]))
+
+        self.network.visit(self.network.as_batch(images), self.layers, visit, relu=self.relu)
