@@ -23,18 +23,18 @@ CASES = {
 STAGES = ("all 13 proportions", "a first p", "complete")
 
 #: In the page: the seconds from a click until each thing has been painted.
-STOPWATCH = """() => {
+STOPWATCH = """patience => {
     const all = selector => [...document.querySelectorAll(selector)];
-    const says = (selector, words) => all(selector).some(e => e.innerText.includes(words));
+    const says = (selector, words) => all(selector).some(e => e.textContent.includes(words));
     const pictures = () => all(".stImage img").filter(e => e.complete).map(e => e.src);
     const line = () => all(".mark-line.role-mark path").map(e => e.getAttribute("d")).join();
-    const rung = () => all('[class*="st-key-rung-1"]').map(e => e.innerText).join();
+    const rung = () => all('[class*="st-key-rung-1"]').map(e => e.textContent).join();
     const before = {pictures: pictures(), line: line(), rung: rung()}, times = {};
     const isNew = () => !says(".stAlert", "Previous result") && rung() !== before.rung;
     const tests = {
         "stimuli": () => pictures().filter(src => !before.pictures.includes(src)).length >= 5,
         "all 13 proportions": () => line() !== before.line && line().split("L").length === 13,
-        "a first p": () => isNew() && rung().includes("(p "),
+        "a first p": () => isNew() && rung().includes("(p"),
         "complete": () => "a first p" in times && says(
             '[data-test-script-state="notRunning"] button', "Save the study"),
     };
@@ -44,7 +44,8 @@ STOPWATCH = """() => {
             for (const name in tests)
                 if (!(name in times) && tests[name]())
                     times[name] = (performance.now() - start) / 1000;
-            if (Object.keys(times).length === 4) clearInterval(timer), done(times);
+            if (Object.keys(times).length === 4 || performance.now() - start > patience)
+                clearInterval(timer), done(times);
         }, 40);
     }, {once: true, capture: true}));
 }"""
@@ -60,14 +61,14 @@ def main(names: list[str]) -> None:
     report("Bare forward pass", bare := bare_pass(), "s")
     with empty_cache(), serving() as (address, server), chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 900})
-        page.set_default_timeout(600_000)
+        page.set_default_timeout(12_000 * bare)
         for name in names:
             start, picture, limits = CASES[name]
             page.goto(f"{address}/{start}")
             button(page, "Save the study").wait_for()
             page.get_by_text("test images").wait_for()
             settle(page)
-            page.evaluate(STOPWATCH)
+            page.evaluate(STOPWATCH, 6000 * bare)
             page.get_by_role("img", name=picture, exact=True).first.click()
             times = page.evaluate("window.waited")
             report(f"{name}: the new stimuli", times["stimuli"], "s", most=0.3)

@@ -62,17 +62,24 @@ class Silenced(Step):
         ]
 
     def compute(self, responses: Recordings, advance: Advance) -> Arrays:
+        from numsense_core.cores import map_on_cores
+        from numsense_core.networks.passes import sample_of
         from numsense_core.networks.silencing import Silencer
 
         study, stimuli, silenced = self.source, self.source.draw(), self._unit_sets()
         layer, last = study.layer(self.silenced_layer), study.layer(self.readout.input)
-        respond = Silencer(study.load(), layer, silenced, last, relu=study.relu)
+        showing = study.load().pass_for(sample_of(stimuli), {layer, last}, relu=study.relu)
+        respond = Silencer(showing, layer, silenced)
         of_folds, fold = self.readout.of_folds(), self.readout.load()["fold"]
-        estimates = np.empty((len(silenced), len(stimuli)))
-        for index in range(len(stimuli)):
-            advance(index / len(stimuli))
+
+        def estimate(index: int) -> np.ndarray:
             decoder = of_folds[fold[index]]
-            estimates[:, index] = decoder(respond(stimuli[index])[:, decoder.units])
+            return decoder(respond(stimuli[index])[:, decoder.units])
+
+        estimates = np.empty((len(silenced), len(stimuli)))
+        for index, found in enumerate(map_on_cores(estimate, range(len(stimuli)), showing.threads)):
+            estimates[:, index] = found
+            advance(index / len(stimuli))
         accuracy = correct(estimates, *pairs(decoded_target(study), fold)).mean(axis=1)
         return {"accuracy": accuracy, "units": np.array(len(silenced[1]))}
 

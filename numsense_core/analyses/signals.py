@@ -81,7 +81,10 @@ class Signals(Step):
 
         study, network = self.source, self.source.load()
         stimuli = self.shown.draw(network.architecture.side)
-        groups = [each.groups(self.stops) for each in self._selections()]
+        groups = []
+        for selection in self._selections():
+            advance(0)  # So that cancelling need not wait for them all.
+            groups.append(selection.groups(self.stops))
         # Filled in place, since small arrays made along the way would pin the large ones' memory.
         signal = np.zeros((len(self.names), *self.stops.shape, len(stimuli)))
         followed = {

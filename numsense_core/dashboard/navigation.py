@@ -70,6 +70,7 @@ _ICON = Path(__file__).with_name("icon.svg")
 _STYLE = """<style>
 .stMainBlockContainer {padding: 4rem min(3rem, 5vw); max-width: 90rem}
 .stHorizontalBlock[data-test-wrap="false"] > .stColumn {min-width: 0}
+.stProgress * {transition: none !important}
 .st-key-looks {row-gap: 0.25rem}
 .st-key-looks [data-testid="stButtonGroup"] button {padding: 3px; min-height: 0; height: auto}
 .st-key-looks button[aria-checked="true"] {box-shadow: inset 0 0 0 3px}

@@ -1,5 +1,6 @@
 """Fetching weights, with progress."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from numsense_core.runtime.writing import drafting
 
 HUB_FILE = "model.safetensors"
 TORCHVISION_SITE = "https://download.pytorch.org/models"
+_DAMAGED = "the file arrived damaged"
 
 
 def hub_path(repository: str) -> Path:
@@ -41,7 +43,11 @@ def from_hub(repository: str, progress: Progress) -> None:
     constants.HF_HUB_DISABLE_TELEMETRY = True
     with _downloading(repository, "huggingface.co", progress), noting_partial_files() as note:
         other_programs = partial_files()
-        hf_hub_download(repository, HUB_FILE, tqdm_class=Bar)
+        blob = Path(hf_hub_download(repository, HUB_FILE, tqdm_class=Bar)).resolve()
+        # Where the system has links, a large file is kept under its SHA-256.
+        if len(blob.name) == 64 and not _is_whole(blob, blob.name):
+            blob.unlink()
+            raise OSError(0, _DAMAGED)
 
 
 def from_torchvision(path: Path, progress: Progress) -> None:
@@ -54,8 +60,13 @@ def from_torchvision(path: Path, progress: Progress) -> None:
         with drafting(path) as draft:
             note([draft])
             download(f"{TORCHVISION_SITE}/{path.name}", draft, None)
-            if not pooch.file_hash(draft).startswith(path.stem.split("-")[-1]):
-                raise OSError(0, "the file arrived damaged")
+            if not _is_whole(draft, path.stem.split("-")[-1]):
+                raise OSError(0, _DAMAGED)
+
+
+def _is_whole(path: Path, start_of_digest: str) -> bool:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest().startswith(start_of_digest)
 
 
 def _bar_for(progress: Progress) -> Any:

@@ -16,7 +16,7 @@ from torch.overrides import TorchFunctionMode
 from numsense_core.errors import InputError
 from numsense_core.networks.architecture import Architecture, Layer, Region
 from numsense_core.networks.device import best_device, full_precision
-from numsense_core.networks.passes import Pass
+from numsense_core.networks.passes import Pass, steady_batch
 from numsense_core.networks.unit import Unit
 
 #: Sees a layer's output, shape (images, rows, columns, channels), before the network goes on.
@@ -67,7 +67,7 @@ class Network:
 
     def pass_for(self, sample: np.ndarray, layers: Collection[Layer], *, relu: bool) -> Pass:
         """The quickest way to these layers' responses, for images like those of the sample."""
-        return Pass(self, layers, relu)
+        return Pass(self, layers, relu, steady_batch(self, layers))
 
     def responses(
         self, image: np.ndarray, layers: Collection[Layer], *, relu: bool = True

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -53,8 +52,9 @@ class Maps:
         return self.table[self.index[:, units // channels], units % channels]
 
 
-#: Is shown a layer's maps before the network goes on, and must not keep or change them.
-Onlooker = Callable[[Layer, Maps], None]
+#: Is shown a layer's maps before the network goes on, and must not keep or change them. It may
+#: return others, of any number of images, for the later layers to receive.
+Onlooker = Callable[[Layer, Maps], Maps | None]
 
 
 def require_numbers(responses: torch.Tensor, layer: str) -> torch.Tensor:
@@ -80,12 +80,19 @@ class Pass:
 
     network: "Network"
     layers: Collection[Layer]
-    relu: bool = True
+    relu: bool
+    batch: int
 
     def run(self, images: np.ndarray, see: Onlooker) -> None:
         """For up to ``batch`` images, shape (images, side, side, 3)."""
+
+        def visit(layer: Layer, output: torch.Tensor) -> torch.Tensor | None:
+            others = see(layer, Maps.of(output[: len(images) - self.batch or None]))
+            return None if others is None else others.dense().view(-1, *layer.shape)
+
         # A shorter batch could be rounded differently, so its last image is repeated.
-        self._run(images[np.arange(self.batch).clip(max=len(images) - 1)], see, len(images))
+        filled = images[np.arange(self.batch).clip(max=len(images) - 1)]
+        self.network.visit(self.network.as_batch(filled), self.layers, visit, relu=self.relu)
 
     def over(self, images: Images, see: Callable[[range, Layer, Maps], None]) -> Iterator[float]:
         """Yields the share that is done. ``see`` is told which images, and runs in any thread."""
@@ -107,29 +114,23 @@ class Pass:
         """With two, the network is busy with one image while the other is being recorded."""
         return 1 + self.network.reentrant
 
-    @cached_property
-    def batch(self) -> int:
-        """On a CPU, one image at a time is as fast as any batch."""
-        if self.network.device.type == "cpu":
-            return 1
-        widest = max(layer.units for layer in self.network.architecture.layers)
-        size = max(1, min(MOST_IMAGES, MOST_RESPONSES // widest))
-        return size if self._treats_alike(size) else 1
 
-    def _treats_alike(self, size: int) -> bool:
-        """Whether an image gets the same responses at every place in a batch of this size."""
-        side, alike = self.network.architecture.side, []
-        noise = np.random.default_rng(0).integers(256, size=(1, side, side, 3), dtype=np.uint8)
+def steady_batch(network: "Network", layers: Collection[Layer]) -> int:
+    """The most images that the module takes at once and treats alike, wherever they stand.
 
-        def compare(_: Layer, maps: Maps) -> None:
-            responses = maps.dense()
-            alike.append(len(responses) == size and bool((responses == responses[0]).all()))
+    On a CPU, one at a time is as fast as any batch.
+    """
+    widest, side = (
+        max(each.units for each in network.architecture.layers),
+        network.architecture.side,
+    )
+    if network.device.type == "cpu" or (size := min(MOST_IMAGES, MOST_RESPONSES // widest)) <= 1:
+        return 1
+    noise = np.random.default_rng(0).integers(256, size=(1, side, side, 3), dtype=np.uint8)
+    alike = []
 
-        self._run(noise.repeat(size, 0), compare, size)
-        return all(alike)
+    def compare(_: Layer, output: torch.Tensor) -> None:
+        alike.append(len(output) == size and bool((output == output[0]).all()))
 
-    def _run(self, images: np.ndarray, see: Onlooker, wanted: int) -> None:
-        def visit(layer: Layer, output: torch.Tensor) -> None:
-            see(layer, Maps.of(output[:wanted]))
-
-        self.network.visit(self.network.as_batch(images), self.layers, visit, relu=self.relu)
+    network.visit(network.as_batch(noise.repeat(size, 0)), layers, compare)
+    return size if all(alike) else 1

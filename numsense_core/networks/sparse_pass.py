@@ -11,9 +11,8 @@ computes from the non-zero entries alone. It adds them in a fixed order, so equa
 exactly equal responses, in any batch and on any number of cores.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -21,23 +20,26 @@ from torch import nn
 from torch.nn.functional import embedding_bag
 
 from numsense_core.cores import MOST_THREADS
-from numsense_core.networks.architecture import Layer, Step
-from numsense_core.networks.network import Network, normalise
+from numsense_core.networks.architecture import Step
+from numsense_core.networks.network import normalise
 from numsense_core.networks.passes import Maps, Onlooker, Pass
 from numsense_core.networks.sparse_loops import distinct_windows, non_zeros
 
 #: Output channels per product. The weights of all their taps then stay in a core's cache.
 CHANNELS = 16
-#: Pixels per batch. Its images share their background's rows, and more would outgrow the cache.
-BATCH_PIXELS = 3 * 224**2
-#: With a larger share of distinct 3 × 3 windows, as in photographs, the module itself is faster.
+#: The images of a batch share their background's rows. With more distinct windows than this in
+#: its first layer, its products would outgrow the processor's cache.
+BATCH_WINDOWS, BATCH_PIXELS = 25_000, 2**19
+#: With a larger share of distinct windows, as in photographs, the module itself is faster.
 MOST_DISTINCT = 0.4
 
 
-def suits(images: np.ndarray) -> bool:
-    """Whether images like these repeat themselves enough."""
+def batch_for(images: np.ndarray) -> int:
+    """How many images like these to take at once; 0 if they repeat themselves too little."""
     windows, index = _windows(_colour_codes(images), Step(None, kernel=3))
-    return len(windows) <= MOST_DISTINCT * index.size
+    if len(windows) > MOST_DISTINCT * index.size:
+        return 0
+    return max(1, min(BATCH_WINDOWS * len(images) // len(windows), BATCH_PIXELS // index[0].size))
 
 
 class Convolution:
@@ -71,19 +73,12 @@ class Convolution:
 
 @dataclass(frozen=True, eq=False)
 class SparsePass(Pass):
-    network: Network
-    layers: Collection[Layer]
-    relu: bool = True
     #: One for each step that has channels.
-    convolutions: Sequence[Convolution] = ()
+    convolutions: Sequence[Convolution]
 
     @property
     def threads(self) -> int:
         return MOST_THREADS
-
-    @cached_property
-    def batch(self) -> int:
-        return max(1, BATCH_PIXELS // self.network.architecture.side**2)
 
     def run(self, images: np.ndarray, see: Onlooker) -> None:
         architecture = self.network.architecture
@@ -101,7 +96,8 @@ class SparsePass(Pass):
             table = convolve(table, windows)
             if layer in self.layers:
                 shown = table.relu_() if self.relu else table
-                see(layer, Maps(shown, torch.from_numpy(index).flatten(1)))
+                if others := see(layer, Maps(shown, torch.from_numpy(index).flatten(1))):
+                    table, index = others.table, others.index.numpy().reshape(-1, *layer.grid)
             table.relu_()
 
 

@@ -40,10 +40,10 @@ class StackNetwork(Network):
         return self.device.type == "cpu"
 
     def pass_for(self, sample: np.ndarray, layers: Collection[Layer], *, relu: bool) -> Pass:
-        from numsense_core.networks.sparse_pass import SparsePass, suits
+        from numsense_core.networks.sparse_pass import SparsePass, batch_for
 
-        if self.device.type == "cpu" and suits(sample):
-            return SparsePass(self, layers, relu, self._convolutions)
+        if self.device.type == "cpu" and (batch := batch_for(sample)):
+            return SparsePass(self, layers, relu, batch, self._convolutions)
         return super().pass_for(sample, layers, relu=relu)
 
     @cached_property

@@ -9,7 +9,7 @@ import numpy as np
 from numsense_core.runtime.folders import explaining_disk_errors, results_folder
 
 #: Bytes of responses held in memory. Any more go to a scratch file.
-MEMORY = 1_500_000_000
+MEMORY = 1_200_000_000
 
 #: A response that differs from the baseline's. Its unit's index is kept modulo 2**16, which tells
 #: units apart within a tile.

@@ -11,8 +11,8 @@ import torch
 from numsense_core.cores import MOST_THREADS, map_on_cores
 from numsense_core.errors import InputError
 
-#: Responses per tile: 4 MB of float32.
-TILE_VALUES = 2**20
+#: Responses per tile: 8 MB of float32.
+TILE_VALUES = 2**21
 CPU = torch.device("cpu")
 
 T = TypeVar("T")

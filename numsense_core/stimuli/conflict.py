@@ -1,7 +1,8 @@
 """Pairs of arrays in which number and the simple cues point different ways."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,7 @@ import pandas as pd
 from numsense_core.errors import InputError
 from numsense_core.roles import Roles
 from numsense_core.stimuli import render
-from numsense_core.stimuli.design import SIDE, Design
-from numsense_core.stimuli.drawn import DrawnSet
+from numsense_core.stimuli.design import SIDE, Design, StimulusSet
 from numsense_core.stimuli.placement import PackingError
 from numsense_core.stimuli.scene import Scene
 from numsense_core.stimuli.whole import WholeNumbers
@@ -94,8 +94,8 @@ class ConflictPairs(Design):
                 return scenes[0], scenes[1], True
         return scenes[0], scenes[1], False
 
-    def draw(self, side: int = SIDE) -> DrawnSet:
-        return _draw(self, side)
+    def draw(self, side: int = SIDE) -> StimulusSet:
+        return _PairSet(self, side)
 
     def _numbers(self) -> list[tuple[int, int]]:
         low, high = max(1, min(self.like.numerosities)), max(self.like.numerosities)
@@ -103,8 +103,21 @@ class ConflictPairs(Design):
         return [(fewer, more) for fewer, more in ends if fewer < more] or [(high - 1, high)]
 
 
-@lru_cache(maxsize=4)
-def _draw(design: ConflictPairs, side: int) -> DrawnSet:
-    pairs = [design.pair(name, index, side) for name in CONDITIONS for index in range(PAIRS)]
-    labels = pd.DataFrame({"usable": np.repeat([holds for *_, holds in pairs], 2)})
-    return DrawnSet(labels, design.roles, tuple(scene for pair in pairs for scene in pair[:2]))
+class _PairSet(StimulusSet):
+    """Finding every pair takes seconds, so each is found when it is first wanted."""
+
+    def __init__(self, design: ConflictPairs, side: int) -> None:
+        self.roles, self._pair = design.roles, cache(partial(design.pair, side=side))
+        self._places = list(product(CONDITIONS, range(PAIRS)))
+
+    def __len__(self) -> int:
+        return 2 * len(self._places)
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        fewer, more, _ = self._pair(*self._places[index // 2])
+        return render.render(more if index % 2 else fewer)
+
+    @property
+    def labels(self) -> pd.DataFrame:
+        holds = [self._pair(*place)[2] for place in self._places]
+        return pd.DataFrame({"usable": np.repeat(holds, 2)})

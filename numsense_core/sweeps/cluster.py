@@ -11,6 +11,9 @@ from numsense_core.runtime.progress import Progress
 from numsense_core.runtime.store import Arrays, temporary_cache
 from numsense_core.sweeps.plan import Cell, Sweep
 
+#: Seconds in which the scheduler must answer.
+PATIENCE = 15
+
 
 def run_on_cluster(
     sweep: Sweep, scheduler: str, progress: Progress
@@ -19,7 +22,7 @@ def run_on_cluster(
     try:
         from distributed import Client, as_completed
 
-        client = Client(scheduler, timeout=15, set_as_default=False)
+        client = Client(scheduler, timeout=PATIENCE, set_as_default=False)
     except ImportError:
         raise InputError(
             'A cluster needs Dask: pip install ".[cluster]" in the checkout.'

@@ -8,7 +8,7 @@ import numsense_core as ns
 from numsense_core.analyses.conflict import Conflict
 from numsense_core.analyses.ladder import Ladder
 from numsense_core.networks.families.references import Reference
-from numsense_core.networks.network import Network
+from numsense_core.networks.passes import Pass
 from numsense_core.stimuli.catalogue import FRACTION_FORMATS
 from numsense_core.stimuli.conflict import CONDITIONS, PAIRS, ConflictPairs
 from numsense_core.stimuli.export import write_folder
@@ -117,7 +117,7 @@ def test_the_second_rung_equals_the_public_test_of_the_picked_units(study, plain
 
 def test_every_rung_follows_the_sliders_without_another_pass(study, monkeypatch):
     before = ns.ladder(study).table["finding"]
-    monkeypatch.setattr(Network, "responses", None)
+    monkeypatch.setattr(Pass, "over", None)
     assert (ns.ladder(study, ns.Thresholds(target=0.15)).table["finding"] != before).all()
 
 

@@ -10,7 +10,7 @@ from torch import nn
 
 from numsense_core import InputError, Result, Study, open_file, report, run_study
 from numsense_core.analyses.registry import ANALYSES
-from numsense_core.networks.network import Network
+from numsense_core.networks.passes import Pass
 from numsense_core.runtime.store import store
 from numsense_core.text import as_csv
 from tests.analyses.cases import small_case
@@ -21,7 +21,7 @@ def test_a_result_is_whole_after_the_cache_is_cleared_and_after_saving(name, tmp
     result = small_case(name).compute()
     result.save(tmp_path / "a.numsense")
     store().clear()
-    monkeypatch.setattr(Network, "responses", None)
+    monkeypatch.setattr(Pass, "over", None)
     opened = open_file(tmp_path / "a.numsense")
     if name == "study":
         opened = run_study(opened)

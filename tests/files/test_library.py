@@ -21,7 +21,7 @@ from numsense_core import (
 )
 from numsense_core.counting import files
 from numsense_core.counting.training import train
-from numsense_core.networks.network import Network
+from numsense_core.networks.passes import Pass
 from numsense_core.runtime import folders
 from numsense_core.runtime.store import store
 from numsense_core.stimuli.own.library import kept_sets
@@ -181,7 +181,7 @@ def kept_rows(cache):
 def test_a_sweep_that_fails_the_second_time_keeps_its_numbers(cache, monkeypatch):
     expected = run_sweep(SWEEP)["selective"].tolist()
     store().clear()
-    monkeypatch.setattr(Network, "responses", None)
+    monkeypatch.setattr(Pass, "over", None)
     assert run_sweep(SWEEP)["error"].notna().all()
     assert kept_rows(cache)["selective"].tolist() == expected
 

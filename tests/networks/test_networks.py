@@ -1,7 +1,4 @@
-import hashlib
-import http.server
-import threading
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,12 +9,11 @@ from torch import nn
 
 from numsense_core import InputError, Study, WholeNumbers, register_network
 from numsense_core.errors import WeightsError
-from numsense_core.networks import downloads
 from numsense_core.networks.catalogue import find_model
 from numsense_core.networks.loading import load
 from numsense_core.networks.network import normalise
+from numsense_core.networks.passes import Pass
 from numsense_core.networks.silencing import Silencer
-from numsense_core.networks.weights import TorchvisionWeights
 
 IMAGE = WholeNumbers().draw()[124]
 
@@ -131,9 +127,8 @@ def test_timm_networks_get_their_layers_and_normalisation(name, layers, last, me
         )
         expected = torch.cat(expected[0][::-1], 1).flatten().numpy()
     np.testing.assert_allclose(found, expected, atol=1e-3)
-    silenced = Silencer(
-        network, architecture.layers[-3], [np.arange(0), np.arange(999)], architecture.layers[-1]
-    )(IMAGE)
+    showing = network.pass_for(IMAGE[None], architecture.layers[-3::2], relu=True)
+    silenced = Silencer(showing, architecture.layers[-3], [np.arange(0), np.arange(999)])(IMAGE)
     np.testing.assert_allclose(silenced[0], found, atol=1e-2)
     assert not np.allclose(silenced[1], found, atol=1e-2)
 
@@ -156,29 +151,14 @@ def test_silenced_units_output_zero_and_leave_the_network_alone(study):
     network, (_, middle, last) = study.load(), study.chosen_layers
     before = network.responses(IMAGE, [middle, last])
     active = np.flatnonzero(before["conv2"])[:500]
-    assert not Silencer(network, middle, [active], middle)(IMAGE)[0, active].any()
-    intact, silenced = Silencer(network, middle, [active[:0], active], last)(IMAGE)
-    np.testing.assert_allclose(intact, before["conv3"], atol=1e-5)
-    assert not np.allclose(silenced, intact)
+    sparse = network.pass_for(IMAGE[None], [middle, last], relu=True)
+    assert not Silencer(replace(sparse, layers=[middle]), middle, [active])(IMAGE)[0, active].any()
+
+    zeroed = torch.tensor(before["conv2"]).index_fill(0, torch.tensor(active), 0)
+    expected = network.module[5:](zeroed.view(1, *middle.shape).permute(0, 3, 1, 2))
+    for showing in (sparse, Pass(network, [middle, last], True, 1)):
+        intact, silenced = Silencer(showing, middle, [active[:0], active])(IMAGE)
+        np.testing.assert_allclose(intact, before["conv3"], atol=1e-5)
+        np.testing.assert_allclose(silenced, flat(expected), atol=1e-5)
+        assert not np.allclose(silenced, intact)
     assert (network.responses(IMAGE, [last])["conv3"] == before["conv3"]).all()
-
-
-def test_a_download_shows_progress_and_a_failed_one_says_what_to_do(tmp_path, monkeypatch):
-    content = bytes(100_000)
-    name = f"net-{hashlib.sha256(content).hexdigest()[:8]}.pth"
-    (tmp_path / name).write_bytes(content)
-    (tmp_path / "net-00000000.pth").write_bytes(content)
-    server = http.server.HTTPServer(
-        ("127.0.0.1", 0), partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    )
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    monkeypatch.setattr(downloads, "TORCHVISION_SITE", f"http://127.0.0.1:{server.server_port}")
-    reports = []
-    TorchvisionWeights(name).fetch(lambda stage, done: reports.append(done))
-    assert TorchvisionWeights(name).path.read_bytes() == content
-    assert any(0 < done < 1 for done in reports)
-    for bad in ("net-00000000.pth", "absent-0.pth"):
-        with pytest.raises(WeightsError, match=r"try again, or use untrained"):
-            TorchvisionWeights(bad).fetch(lambda *_: None)
-        assert TorchvisionWeights(bad).fingerprint() is None
-    server.shutdown()

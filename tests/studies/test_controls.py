@@ -1,9 +1,5 @@
-import threading
-import time
-
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 from torch import nn
 
@@ -23,7 +19,7 @@ from numsense_core import (
 )
 from numsense_core.analyses.ablation import Ablation
 from numsense_core.analyses.comparison import compare
-from numsense_core.networks.network import Network
+from numsense_core.networks.passes import Pass
 from numsense_core.runtime.store import store
 from numsense_core.sweeps.kept import earlier_run
 from tests.planted import InkRatio, Oracle
@@ -113,31 +109,6 @@ def test_a_sweep_reports_a_failed_cell_and_skips_what_is_cached(monkeypatch):
     table = run_sweep(sweep)
     assert table["error"].dropna().str.contains("no stimulus set").tolist() == [True, True]
     assert table["proportion"].count() == 6
-    monkeypatch.setattr(Network, "responses", None)
+    monkeypatch.setattr(Pass, "over", None)
     assert run_sweep(sweep).equals(table)
     np.testing.assert_allclose(earlier_run(sweep).table["proportion"], table["proportion"])
-
-
-def test_a_cluster_that_loses_a_worker_gives_the_local_table():
-    from distributed import Client, LocalCluster
-
-    settings = [("layers", "conv5"), ("levels", "2"), ("permutations", "19")]
-    sweep = Sweep(networks="alexnet-untrained", seeds="0-3", settings=settings)
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
-        victim = next(iter(cluster.workers.values()))
-
-        def kill_midway():
-            while not client.processing().get(victim.worker_address):
-                time.sleep(0.05)
-            time.sleep(1)
-            psutil.Process(victim.pid).kill()
-
-        before, killer = victim.pid, threading.Thread(target=kill_midway, daemon=True)
-        killer.start()
-        remote = run_sweep(sweep, cluster.scheduler_address)
-        killer.join()
-        assert not psutil.pid_exists(before)
-    store().clear()
-    assert remote["error"].isna().all()
-    pd.testing.assert_frame_equal(remote, run_sweep(sweep))

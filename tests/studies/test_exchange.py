@@ -23,7 +23,7 @@ from numsense_core.charts.selectivity import proportions
 from numsense_core.counting import files
 from numsense_core.counting.classifier import load_classifier
 from numsense_core.exchange.units import save_units
-from numsense_core.networks.network import Network
+from numsense_core.networks.passes import Pass
 from numsense_core.results.pictures import as_png
 from numsense_core.runtime.store import store
 from numsense_core.stats.criteria import thresholds
@@ -40,7 +40,7 @@ def test_a_saved_study_opens_whole_on_a_machine_without_the_network(study, tmp_p
     looser = run_study(study, Thresholds(target=0.05)).table
     save_study(results, tmp_path / "a.numsense")
     monkeypatch.setenv("NUMSENSE_CACHE", str(tmp_path / "laptop"))
-    monkeypatch.setattr(Network, "responses", None)
+    monkeypatch.setattr(Pass, "over", None)
     opened = open_file(tmp_path / "a.numsense")
     store().clear()
     assert so_far(opened).table.equals(results.table)

@@ -22,8 +22,7 @@ from numsense_core.analyses.selectivity.analysis import Selectivity
 from numsense_core.analyses.selectivity.dissociability import dissociability
 from numsense_core.analyses.selectivity.figures import overlay
 from numsense_core.analyses.selectivity.published import comparable, published
-from numsense_core.networks.network import Network
-from numsense_core.networks.passes import Maps
+from numsense_core.networks.passes import Maps, Pass
 from numsense_core.networks.unit import Unit
 from numsense_core.neurons.responses import OneUnit, responses_job
 from numsense_core.recording.compact import Recording
@@ -150,7 +149,7 @@ def test_a_few_layers_keep_their_depths_and_do_not_hide_a_pin_of_them_all(study)
 
 def test_thresholds_layers_and_the_printed_preset_need_no_new_pass(study, monkeypatch):
     run_study(study)
-    monkeypatch.setattr(Network, "responses", None)
+    monkeypatch.setattr(Pass, "over", None)
     assert Selectivity(study=study).job.is_done()
     assert len(run_study(study, Thresholds(target=0.2, confound=0.1), layers="CONV3").table) == 1
     assert run_study(study, Thresholds(target=0.123)).complete

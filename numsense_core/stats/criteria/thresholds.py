@@ -88,7 +88,7 @@ class Thresholds(Criterion):
 
         def measure(z: "torch.Tensor") -> dict[str, np.ndarray]:
             rows = zip(roles.features, [*tested(z), *(o.r_squared(z) for o in others)], strict=True)
-            preferred = target.means(z).cpu().numpy().argmax(0).astype(np.int16)
+            preferred = target.means(z).max(0).indices.short().cpu().numpy()
             return {f"r2_{name}": r2.cpu().numpy() for name, r2 in rows} | {"preferred": preferred}
 
         return measure
