@@ -9,7 +9,7 @@ import psutil
 
 from benchmarks.common import empty_cache, report
 from benchmarks.plain_torch import bare_pass
-from tests.browser.driving import button, chromium, serving, settle
+from tests.browser.driving import button, chromium, look, serving, settle, workers
 
 #: The page to start on, the picture to click, and the most bare passes for each of the STAGES.
 CASES = {
@@ -69,13 +69,13 @@ def main(names: list[str]) -> None:
             page.get_by_text("test images").wait_for()
             settle(page)
             page.evaluate(STOPWATCH, 6000 * bare)
-            page.get_by_role("img", name=picture, exact=True).first.click()
+            look(page, picture).click()
             times = page.evaluate("window.waited")
             report(f"{name}: the new stimuli", times["stimuli"], "s", most=0.3)
             for stage, most in zip(STAGES, limits, strict=True):
                 report(f"{name}: {stage}", times[stage] / bare, "passes", most=most)
         if sys.platform == "linux":
-            (worker,) = psutil.Process(server.pid).children()
+            (worker,) = workers(server)
             report("The worker's peak memory", peak_gigabytes(worker), "GB", most=3)
 
 

@@ -65,8 +65,8 @@ STORY = {
 }
 _UPLOADS = "own_stimuli"
 _ICON = Path(__file__).with_name("icon.svg")
-#: The second rule lets a gallery's pictures shrink, where Streamlit would scroll the row. The
-#: others let a picture fill its button.
+#: The second rule lets a gallery's pictures shrink, where Streamlit would scroll the row. The third
+#: stops a gliding bar from taking a core off the job. The others let a picture fill its button.
 _STYLE = """<style>
 .stMainBlockContainer {padding: 4rem min(3rem, 5vw); max-width: 90rem}
 .stHorizontalBlock[data-test-wrap="false"] > .stColumn {min-width: 0}

@@ -91,7 +91,8 @@ def _downloading(what: str, site: str, progress: Progress) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # The hub's client lets its HTTP library's errors through.
-        status = getattr(getattr(error, "response", None), "status_code", None)
+        answers = (getattr(each, "response", None) for each in (error, error.__cause__))
+        status = next((answer.status_code for answer in answers if answer is not None), None)
         cause = getattr(error, "strerror", None) or (status and f"error {status}")
         cure = "Check the connection and the free disk space and try again"
         if status in (401, 403, 404):

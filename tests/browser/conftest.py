@@ -1,9 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import CHROMIUM, chromium
-
-PATIENCE = 90_000
+from tests.browser.driving import CHROMIUM, PATIENCE, chromium
 
 
 @pytest.fixture(scope="package")

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import contextmanager
 
+import psutil
 from filelock import FileLock
 from playwright.sync_api import expect, sync_playwright
 
@@ -18,6 +19,8 @@ CHROMIUM = next(
 )
 #: A page's finding, or the first rung of its ladder.
 FINDING = 'h5, [class*="st-key-rung-1"]'
+#: Milliseconds to wait for anything.
+PATIENCE = 60_000
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -39,6 +42,10 @@ def serving(*options, command=(sys.executable, "-m", "numsense_core.cli"), cwd=N
     finally:
         server.kill()
         server.wait()
+
+
+def workers(server):
+    return psutil.Process(server.pid).children()
 
 
 def holding_jobs():
@@ -79,6 +86,17 @@ def choose(page, label, option):
             break
         page.get_by_role("combobox", name=label).first.click()
     wanted.click()
+
+
+def look(page, name):
+    """The picture of a shape, colour or format."""
+    return page.get_by_role("img", name=name, exact=True).first
+
+
+def is_idle(page):
+    """Wait until the page follows no job."""
+    settle(page)
+    expect(page.get_by_role("progressbar")).to_have_count(0)
 
 
 def go_to(page, section, title):

@@ -1,11 +1,14 @@
-"""Install the wheel, and then a git URL, outside the checkout, and use each from elsewhere."""
+"""Install the wheel, and then a git URL, outside the checkout, and use each from elsewhere.
+
+The wheel gets only the libraries that it declares, each at its lowest allowed version. The quick
+tests then run on those.
+"""
 
 import io
 import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import venv
 from pathlib import Path
@@ -13,35 +16,31 @@ from pathlib import Path
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.driving import chromium, finding, serving, settle
+from tests.browser.driving import PATIENCE, chromium, finding, serving, settle
 
 SMALL = {"network": "alexnet-untrained", "permutations": "99"}
+QUICK_TESTS = ["tests/files", "tests/pins", "tests/stats", "tests/stimuli", "tests/test_text.py"]
 
 
 def run(*command: object, **options: object) -> str:
     return subprocess.check_output(list(map(str, command)), text=True, **options)
 
 
-def install(source: object, folder: Path) -> Path:
-    """Into a new environment that borrows this one's libraries, since torch takes gigabytes."""
-    venv.create(folder)
-    (packages,) = folder.glob("lib/python*/site-packages")
-    run(sys.executable, "-m", "pip", "--python", folder, "install", "-q", "--no-deps", source)
-    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    return folder / "bin" / "numsense"
+def install(folder: Path, *what: object) -> None:
+    run(sys.executable, "-m", "pip", "--python", folder, "install", "-q", "--no-compile", *what)
 
 
 def use(numsense: Path, home: Path) -> None:
     home.mkdir()
-    os.environ.pop("NUMSENSE_CACHE", None)
-    os.environ["XDG_CACHE_HOME"], os.environ["XDG_DATA_HOME"] = str(home), str(home / "data")
+    own = {"NUMSENSE_CACHE": "", "XDG_CACHE_HOME": str(home), "XDG_DATA_HOME": str(home / "data")}
+    there = {"cwd": home, "env": os.environ | own}
     options = [f"--{name}={value}" for name, value in SMALL.items()]
-    table = pd.read_csv(io.StringIO(run(numsense, "study", "whole", *options, "--csv", cwd=home)))
-    assert run(numsense, "cache", cwd=home).startswith(str(home / "numsense"))
-    with serving(command=[numsense], cwd=home) as (address, _), chromium() as browser:
+    table = pd.read_csv(io.StringIO(run(numsense, "study", "whole", *options, "--csv", **there)))
+    assert run(numsense, "cache", **there).startswith(str(home / "numsense"))
+    with serving(command=[numsense], cwd=home, **own) as (address, _), chromium() as browser:
         page = browser.new_page()
         page.goto(f"{address}/number_sense?" + "&".join(map("=".join, SMALL.items())))
-        expect(finding(page)).to_contain_text(f"{table['selective'].iloc[-1]:,}", timeout=60_000)
+        expect(finding(page)).to_contain_text(f"{table['selective'].iloc[-1]:,}", timeout=PATIENCE)
         settle(page)
 
 
@@ -53,8 +52,16 @@ with tempfile.TemporaryDirectory() as temporary:
     git = ["git", "-C", repository, "-c", "user.name=CI", "-c", "user.email=ci@localhost"]
     for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "Snapshot"]):
         run(*git, *step)
-    sources = {"wheel": next(scratch.glob("dist/*.whl")), "git": f"git+{repository.as_uri()}"}
-    installed = {name: install(source, scratch / name) for name, source in sources.items()}
-    for name, command in installed.items():
-        use(command, scratch / f"{name}-home")
-        print(f"The {name} install runs a study and the dashboard.")
+    (wheel,), place = scratch.glob("dist/*.whl"), scratch / "environment"
+    lowest = scratch / "lowest.txt"
+    lowest.write_text(Path("requirements.txt").read_text().replace(">=", "=="))
+    venv.create(place)
+
+    install(place, "--constraint", lowest, wheel)
+    use(place / "bin" / "numsense", scratch / "wheel-home")
+    print("The wheel runs a study and the dashboard.", flush=True)
+    install(place, "--force-reinstall", "--no-deps", f"git+{repository.as_uri()}")
+    use(place / "bin" / "numsense", scratch / "git-home")
+    print("So does an install from a git URL.", flush=True)
+    install(place, "--constraint", lowest, f"{wheel}[test]")
+    subprocess.run([place / "bin" / "python", "-m", "pytest", "-q", *QUICK_TESTS], check=True)

@@ -13,13 +13,15 @@ from numsense_core.counting.recipe import Recipe
 from numsense_core.stimuli.export import as_zip
 from tests.browser.driving import (
     button,
-    choose,
     download,
     finding,
     holding_jobs,
+    is_idle,
+    look,
     serving,
     settle,
     slider,
+    workers,
 )
 
 SMALL = "network=alexnet-untrained&permutations=99"
@@ -33,13 +35,6 @@ def await_study(page):
     settle(page)
 
 
-def work_of(server):
-    """Changes if the server starts a job."""
-    process = psutil.Process(server.pid)
-    psutil.wait_procs(process.children(), timeout=60)
-    return process.cpu_times().children_user
-
-
 def test_from_an_empty_cache_to_a_moved_slider(page):
     jobs_wait = holding_jobs()
     with serving() as (address, server):
@@ -47,36 +42,55 @@ def test_from_an_empty_cache_to_a_moved_slider(page):
             page.goto(f"{address}/number_sense?{SMALL}")
             expect(page.get_by_text("Waiting for another job")).to_be_visible()
             expect(page.get_by_role("link", name="Tour")).to_be_visible()
-            (worker,) = psutil.Process(server.pid).children()
+            (worker,) = workers(server)
             page.reload()
             expect(button(page, "Cancel")).to_be_visible()
-            assert psutil.Process(server.pid).children() == [worker]
         await_study(page)
-        one_job = work_of(server)
+        is_idle(page)
 
-        slider(page, "R² for numerosity above").press("ArrowLeft")
         expected = run_study(STUDY, Thresholds(target=0.075)).table
-        expect(finding(page)).to_contain_text(f"({expected['selective'].iloc[-1]:,})")
-        expect(page).to_have_url(re.compile("threshold=0.075"))
-        table = pd.read_csv(download(page, "CSV"))
-        pd.testing.assert_frame_equal(table[expected.columns], expected)
-        assert download(page, "SVG").read_text().startswith("<svg")
+        with jobs_wait:
+            slider(page, "R² for numerosity above").press("ArrowLeft")
+            expect(finding(page)).to_contain_text(f"({expected['selective'].iloc[-1]:,})")
+            expect(page).to_have_url(re.compile("threshold=0.075"))
+            table = pd.read_csv(download(page, "CSV"))
+            pd.testing.assert_frame_equal(table[expected.columns], expected)
+            assert download(page, "SVG").read_text().startswith("<svg")
 
-        page.get_by_role("link", name="Home").click()
-        expect(page.locator("h1")).to_contain_text("Do neural networks")
-        expect(finding(page)).to_contain_text(f"({expected['selective'].iloc[-1]:,})")
-        assert work_of(server) == one_job
+            page.get_by_role("link", name="Home").click()
+            expect(page.locator("h1")).to_contain_text("Do neural networks")
+            expect(finding(page)).to_contain_text(f"({expected['selective'].iloc[-1]:,})")
+            is_idle(page)
 
         page.get_by_role("link", name="Open the study").click()
         button(page, "Pin this result").click()
         expect(button(page, "Clear pins")).to_be_visible()
-        page.get_by_text("Stimulus settings").click()
         with jobs_wait:
-            choose(page, "Shape", "Triangle")
+            look(page, "Triangle").click()
             expect(page.get_by_text("Previous result, for Whole numbers")).to_be_visible()
         legend = page.locator(".role-legend-label")
         expect(legend.filter(has_text="Whole numbers")).to_have_count(2)
         settle(page)
+        assert workers(server) == [worker]
+
+
+def test_a_colour_and_a_format_take_one_click_each(page):
+    def count(**settings):
+        found = run_study(STUDY.replace(**settings)).table["selective"].iloc[-1]
+        return re.compile(rf"\b{found:,}\b")
+
+    with serving() as (address, _):
+        page.goto(f"{address}/number_sense?{SMALL}")
+        look(page, "Yellow").click()
+        expect(page.get_by_text("Items: yellow")).to_be_visible()
+        await_study(page)
+        expect(finding(page)).to_contain_text(count(stimuli=WholeNumbers(colour="yellow")))
+
+        page.goto(f"{address}/fraction_sense?{SMALL}")
+        look(page, "Line lengths").click()
+        expect(page).to_have_url(re.compile("formats=lines"))
+        await_study(page)
+        expect(finding(page)).to_contain_text(count(stimuli="lines"))
 
 
 def test_offline_there_is_a_way_on_and_a_job_can_be_cancelled_or_killed(page, tmp_path):
@@ -86,16 +100,15 @@ def test_offline_there_is_a_way_on_and_a_job_can_be_cancelled_or_killed(page, tm
         button(page, "Use untrained weights").click()
         button(page, "Cancel").click()
         expect(page.get_by_text("Cancelled")).to_be_visible()
-        work_of(server)
 
         button(page, "Try again").click()
         expect(page.get_by_text("Showing the network")).to_be_visible()
-        psutil.Process(server.pid).children()[0].kill()
+        workers(server)[0].kill()
         expect(page.get_by_text("process was stopped")).to_be_visible()
 
         button(page, "Try again").click()
         expect(page.get_by_text("Showing the network")).to_be_visible()
-        (worker,) = psutil.Process(server.pid).children()
+        (worker,) = workers(server)
         server.kill()
         assert gone(worker)
 
@@ -129,14 +142,14 @@ def test_an_upload_is_studied_inspected_saved_and_opened_elsewhere(page, tmp_pat
         expect(page).to_have_url(re.compile("unit=conv5"))
         expect(page.get_by_text("Images that drive it most")).to_be_visible()
 
-    with serving(NUMSENSE_CACHE=str(tmp_path / "laptop")) as (address, server):
+    with serving(NUMSENSE_CACHE=str(tmp_path / "laptop")) as (address, _):
         page.goto(f"{address}/library")
         page.locator("input[type=file]").set_input_files(saved)
         link = page.get_by_role("link", name="Saved study")
         assert AWKWARD_NAME in link.inner_text().replace("\u2060", "")
         link.click()
         expect(finding(page)).to_have_text(sentence)
-        assert not work_of(server)
+        is_idle(page)
 
 
 @pytest.mark.usefixtures("classifier")

@@ -2,18 +2,22 @@
 
 import re
 
-import psutil
 from playwright.sync_api import expect
 
 from numsense_core import Study, run_study
-from tests.browser.driving import button, choose, finding, holding_jobs, serving, settle
+from tests.browser.driving import (
+    button,
+    choose,
+    finding,
+    holding_jobs,
+    look,
+    serving,
+    settle,
+    workers,
+)
 from tests.browser.hub import slow_hub
 
 SMALL = "network=alexnet-untrained&permutations=99"
-
-
-def workers(server):
-    return psutil.Process(server.pid).children()
 
 
 def test_trying_again_at_a_full_queue_stops_nobody_else_s_job(visitor):
@@ -48,7 +52,7 @@ def test_clearing_the_cache_asks_first_and_a_running_job_still_finishes(
         library.goto(f"{address}/library")
         settle(library)
         study.goto(f"{address}/number_sense?network=alexnet-untrained&permutations=10000")
-        expect(study.get_by_text("the comparison with chance is on its way")).to_be_visible()
+        expect(finding(study)).to_contain_text("are selective")
         button(library, "Clear the cache").click()
         expect(library.get_by_role("dialog")).to_contain_text("The running job will repeat")
         button(library, "Clear it").click()
@@ -88,8 +92,7 @@ def test_a_download_outlasts_a_change_of_stimuli_and_leaves_nothing_if_dropped(p
         page.goto(f"{address}/number_sense?permutations=99")
         expect(page.get_by_text("Downloading weights")).to_be_visible()
         downloading = workers(server)
-        page.get_by_text("Stimulus settings").click()
-        choose(page, "Shape", "Triangle")
+        look(page, "Triangle").click()
         expect(page).to_have_url(re.compile("shape=triangle"))
         settle(page)
         expect(page.get_by_text("Downloading weights")).to_be_visible()
@@ -99,3 +102,9 @@ def test_a_download_outlasts_a_change_of_stimuli_and_leaves_nothing_if_dropped(p
         choose(page, "Network", "AlexNet, untrained")
         expect(finding(page)).to_contain_text("are selective")
         assert list(blobs.iterdir()) == [theirs]
+
+
+def test_a_classroom_at_every_address_lets_students_in(page):
+    with serving("--classroom", "0.0.0.0") as (address, _):
+        page.goto(f"{address}/stimuli")
+        expect(finding(page)).to_be_visible()

@@ -2,26 +2,28 @@
 
 import re
 
-import psutil
 from playwright.sync_api import expect
 
 from numsense_core import Study, Thresholds, ladder
-from tests.browser.driving import button, choose, serving, settle, slider
+from tests.browser.driving import button, choose, holding_jobs, is_idle, serving, settle, slider
 
 BLUR = Study(network="blur", permutations=99)
 
 
 def test_from_an_empty_cache_to_the_pairs_that_a_blur_gets_wrong(page):
-    with serving() as (address, server):
+    with serving() as (address, _):
         page.goto(f"{address}/number_sense?network=blur&permutations=99")
         rungs = page.locator('[class*="st-key-rung-"]')
         expect(rungs.last).to_contain_text("not tested yet")
         expect(rungs).to_contain_text([": passes.", ": passes.", ": fails."])
         expect(page.get_by_text("Edge energy, which cannot count")).to_be_visible()
 
-        slider(page, "R² for numerosity above").press("ArrowLeft")
-        expect(rungs).to_contain_text(list(ladder(BLUR, Thresholds(target=0.075)).table["finding"]))
-        assert not psutil.Process(server.pid).children()
+        expected = list(ladder(BLUR, Thresholds(target=0.075)).table["finding"])
+        is_idle(page)
+        with holding_jobs():
+            slider(page, "R² for numerosity above").press("ArrowLeft")
+            expect(rungs).to_contain_text(expected)
+            is_idle(page)
 
         button(page, "Pin this result").click()
         expect(button(page, "Clear pins")).to_be_visible()

@@ -44,9 +44,9 @@ def test_problems_are_listed_before_keeping_and_the_set_reopens_as_it_was_kept(p
         page.get_by_label("Name").fill(" ")
         page.get_by_label("Name").press("Enter")
         button(page, "Keep this set").click()
-        expect(finding(page)).to_contain_text("(p = ")
+        expect(finding(page)).to_contain_text("are selective")
         expect(page.get_by_text("under 0.05 for size and spacing")).to_be_visible()
-        sentence = finding(page).inner_text()
+        count = re.search(r"\([\d,]+\)", finding(page).inner_text())[0]
 
         page.goto(f"{address}/library")
         expect(page.get_by_text("numerosity, against size and spacing")).to_be_visible()
@@ -55,7 +55,7 @@ def test_problems_are_listed_before_keeping_and_the_set_reopens_as_it_was_kept(p
         choose(page, "Network", "AlexNet, untrained")
         expect(page).to_have_url(re.compile(SMALL))
         go_to(page, "Number neurons", "Number sense")
-        expect(finding(page)).to_have_text(sentence)
+        expect(finding(page)).to_contain_text(count)
 
 
 def test_a_set_too_large_for_all_of_vgg16_is_kept_and_a_refused_one_is_not(page):

@@ -210,7 +210,10 @@ def test_another_visitor_s_mix_starts_no_job_here(visit, ran, monkeypatch, cache
 def test_the_sidebar_shows_a_setting_however_its_link_spells_it(visit):
     app = visit("number_sense", from_url=True, shape="Triangles", relu="0", layers="CONV2;conv3")
     shown = {each.label: each.value for each in (*app.sidebar.selectbox, *app.sidebar.multiselect)}
-    assert (shown["Shape"], shown["Read responses"]) == ("triangle", False)
+    assert (app.button_group(key="look shape").value, shown["Read responses"]) == (
+        "triangle",
+        False,
+    )
     assert shown["Layers"] == ["conv2", "conv3"]
 
 

@@ -66,6 +66,21 @@ def test_unequal_levels_and_any_threshold_match_float64(seed, threshold, repeats
         assert fewest <= count <= most
 
 
+@given(st.integers(0, 999), st.integers(2, 9), st.integers(4, 90), st.sampled_from([0, 3.0]))
+def test_any_size_of_set_and_any_usual_response_match_float64(seed, levels, per_level, usual):
+    rng, target = np.random.default_rng(seed), np.tile(np.arange(levels), per_level)
+    cell, threshold = np.arange(len(target)) // levels % 2, 1.1 * levels / len(target)
+    changes = rng.random((len(target), 70)) < np.geomspace(0.005, 1, 70)
+    responses = usual + rng.exponential(size=changes.shape) * changes
+    regression, grid = regress(target, {"cell": cell}), Grid((threshold,), (0.02,))
+    orders = shuffles(regression.cells, regression.levels, 70, seed)
+    count = null_counter(regression, grid, orders)
+    null = sum(tiles.map_tiles(count, tiles.ArrayTiles(responses, len(target))))[0, 0]
+    for draw in (0, 63, 69):
+        fewest, most = count_range(responses, target[orders[draw]], [cell], threshold, 0.02)
+        assert fewest <= null[draw] <= most
+
+
 def test_noise_is_significant_no_more_often_than_it_should_be():
     rng = np.random.default_rng(0)
     runs = (

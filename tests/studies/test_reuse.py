@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from numsense_core import Thresholds, run_study
+from numsense_core import Nasr, Thresholds, run_study
 from numsense_core.analyses import steps
 from numsense_core.analyses.ladder import Ladder
 from numsense_core.analyses.selectivity.analysis import Selectivity
@@ -34,7 +34,7 @@ def stages_of(study, criterion=None):
 
 @pytest.mark.parametrize(
     ("settings", "criterion"),
-    [({}, Thresholds()), ({"cues": "hull"}, Thresholds()), ({}, Anova())],
+    [({}, Thresholds()), ({"cues": "hull"}, Thresholds()), ({"stimuli": Nasr(repeats=2)}, Anova())],
     ids=["balanced", "chain", "generic"],
 )
 def test_a_longer_null_counts_only_its_new_shuffles(study, drawn, settings, criterion):

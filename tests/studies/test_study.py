@@ -22,6 +22,7 @@ from numsense_core.analyses.selectivity.analysis import Selectivity
 from numsense_core.analyses.selectivity.dissociability import dissociability
 from numsense_core.analyses.selectivity.figures import overlay
 from numsense_core.analyses.selectivity.published import comparable, published
+from numsense_core.analyses.steps import Counts, Null
 from numsense_core.networks.passes import Maps, Pass
 from numsense_core.networks.unit import Unit
 from numsense_core.neurons.responses import OneUnit, responses_job
@@ -178,7 +179,7 @@ def test_results_arrive_in_the_order_that_a_reader_wants_them(study, monkeypatch
     order, put = [], entries.Entry.put
     monkeypatch.setattr(entries.Entry, "put", lambda *call: (order.append(call[0]), put(*call)))
     run_study(study)
-    shown = [(type(entry).__name__, entry.layer) for entry in order if hasattr(entry, "stops")]
+    shown = [(type(each).__name__, each.layer) for each in order if isinstance(each, Counts | Null)]
     assert shown[:4] == [*(("Counts", f"conv{n}") for n in (3, 2, 1)), ("Null", "conv3")]
 
 
@@ -211,7 +212,7 @@ def test_an_interrupted_study_carries_on(study):
         run_study(study, progress=interrupt)
     stages = set()
     assert run_study(study, progress=lambda stage, done: stages.add(stage.split()[0])).complete
-    assert stages == {"Shuffling"}
+    assert stages - {"Showing"} == {"Shuffling"}
 
 
 def test_a_network_that_sees_nothing_has_no_selective_unit():
