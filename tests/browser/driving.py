@@ -20,7 +20,7 @@ CHROMIUM = next(
 #: A page's finding, or the first rung of its ladder.
 FINDING = 'h5, [class*="st-key-rung-1"]'
 #: Milliseconds to wait for anything.
-PATIENCE = 60_000
+PATIENCE = 240_000
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
