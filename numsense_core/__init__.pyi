@@ -33,6 +33,7 @@ from .errors import NumsenseError as NumsenseError
 from .exchange.opening import open_file as open_file
 from .exchange.opening import save_classifier as save_classifier
 from .networks.families.modules import register_network as register_network
+from .networks.listing import layers as layers
 from .neurons.responses import unit_responses as unit_responses
 from .recording.labelled import Responses as Responses
 from .recording.labelled import responses as responses
@@ -51,5 +52,7 @@ from .stimuli.nasr import Nasr as Nasr
 from .stimuli.own.importing import import_stimuli as import_stimuli
 from .stimuli.whole import WholeNumbers as WholeNumbers
 from .studies.study import Study as Study
+from .sweeps.over_training import TrainingResult as TrainingResult
+from .sweeps.over_training import over_training as over_training
 from .sweeps.plan import Sweep as Sweep
 from .sweeps.running import run_sweep as run_sweep

@@ -13,6 +13,7 @@ from numsense_core.stats.criteria.thresholds import Thresholds
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
 from numsense_core.stimuli.whole import WholeNumbers
 from numsense_core.studies.study import Study
+from numsense_core.sweeps.over_training import OverTraining
 
 #: Whole numbers in other looks.
 RESTYLINGS = ({"shape": "triangle"}, {"shape": "square"}, {"colour": "red"}, {"outline": True})
@@ -43,6 +44,7 @@ def warm_jobs(network: str = "vgg16", *, extras: bool = True) -> list[Job]:
         jobs.append(first.from_settings(dots if first.for_fractions else whole, {}).job)
     jobs += [*(experiment_trial(numbers) for numbers in SERIES.values()), variety_trial(Recipe())]
     if extras:
+        jobs.append(OverTraining(recipe=Recipe()))
         restyled = [whole.restyled(**changes) for changes in RESTYLINGS]
         jobs += [Selectivity(study=study).job for study in (*restyled, *other_formats)]
     return list(dict.fromkeys(jobs))

@@ -1,6 +1,7 @@
 import streamlit as st
 
 from numsense_core.charts import controls as charts
+from numsense_core.charts import training
 from numsense_core.dashboard import display, state
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.dashboard.site import in_classroom
@@ -9,14 +10,14 @@ from numsense_core.runtime.library import SWEEPS
 from numsense_core.studies.saved import OUTDATED
 from numsense_core.sweeps.kept import finished, read_sweep
 from numsense_core.sweeps.plan import KEYS
-from numsense_core.sweeps.running import readable_sweep, sweep_finding
+from numsense_core.sweeps.running import by_checkpoint, readable_sweep, sweep_finding
 
 require_navigation()
 files, sweeps = SWEEPS.read_all(read_sweep), {}
 for file in sorted(files, key=lambda file: -file.stat().st_mtime):
     if isinstance(kept := files[file], InputError):
         display.warning(str(kept))
-    elif not (in_classroom() and "own" in kept.sweep.stimuli):
+    elif not (in_classroom() and kept.sweep.has_imports):
         sweeps[kept.id] = kept
 if not sweeps:
     st.info(
@@ -34,14 +35,16 @@ chosen = sweeps[state.choice("Sweep", "sweep", {key: s.sweep.label for key, s in
 sweep, table = chosen.sweep, chosen.table
 display.finding(sweep_finding(sweep, table))
 display.warning(OUTDATED * chosen.outdated)
-if missing := len(sweep.cells) - len(table.drop_duplicates(KEYS)):
+if missing := len(set(sweep.cells) - set(table.set_index(KEYS).index)):
     st.info(f"{missing} cells have not been run yet. The command below carries on.")
 for cell in table.dropna(subset="error").itertuples():
     display.error(f"{cell.network} on {cell.stimuli}, seed {cell.seed}: {cell.error}")
 
 if not (done := finished(table)).empty:
     if sweep.is_of_studies:
-        display.chart(charts.sweep(done), "sweep-chart", done)
+        course = by_checkpoint(sweep, done)
+        chart = charts.sweep(done) if course is None else training.by_checkpoint(course)
+        display.chart(chart, "sweep-chart", done)
     display.table(readable_sweep(sweep, done), "sweep", table)
 
 display.command(sweep.command)

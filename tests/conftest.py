@@ -14,9 +14,10 @@ from numsense_core.cli import main
 from numsense_core.counting import files
 from numsense_core.counting.recipe import Recipe
 from numsense_core.networks import catalogue, downloads
-from numsense_core.networks.architecture import Architecture, Step
+from numsense_core.networks.architecture import Architecture
 from numsense_core.networks.families.modules import REGISTERED
 from numsense_core.networks.families.stacks import Stack
+from numsense_core.networks.layer import Step
 from numsense_core.networks.weights import Untrained
 from numsense_core.studies.study import Study
 
@@ -38,6 +39,7 @@ TINY = Architecture.stack(224, (Step(4, 5, 4, 2), POOL, Step(6, 3, 1, 1), POOL, 
 def cache(tmp_path, monkeypatch):
     """Every test starts with an empty cache of its own."""
     monkeypatch.setenv("NUMSENSE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("NUMSENSE_NETWORKS", "")
     monkeypatch.delenv("NUMSENSE_CLASSROOM", raising=False)
     return tmp_path / "cache"
 

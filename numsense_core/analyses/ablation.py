@@ -158,10 +158,8 @@ class Ablation(Selecting[AblationResult]):
     def check(self) -> None:
         if not self.silence:
             raise InputError("Name the layer to silence units in, such as --silence conv11.")
-        layers = self.study.all_layers
-        if layers.index(self.study.layer(self.silence)) > layers.index(
-            self.study.chosen_layers[-1]
-        ):
+        depth = self.study.model.architecture.depth
+        if depth(self.study.layer(self.silence)) > depth(self.study.chosen_layers[-1]):
             raise InputError(
                 f"{self.silence} lies beyond the layer that is read out. Choose an earlier one."
             )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numsense_core.analyses.steps import Selection
-from numsense_core.networks.architecture import Layer
+from numsense_core.networks.layer import Layer
 from numsense_core.recording.steps import Advance, Recordings, Step
 from numsense_core.runtime.store import Arrays
 from numsense_core.stats.criteria.criterion import Criterion, Stops

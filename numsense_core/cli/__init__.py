@@ -9,7 +9,7 @@ from functools import partial
 
 import typer
 
-from numsense_core.cli import analyses, counting, housekeeping, responses, stimuli
+from numsense_core.cli import analyses, counting, housekeeping, networks, responses, stimuli
 from numsense_core.cli.common import taking
 from numsense_core.errors import Notice, NumsenseError
 
@@ -29,8 +29,11 @@ app.command(cls=taking(*_ANALYSING, "criterion"))(analyses.study)
 app.command(cls=taking(*_READING))(responses.unit)
 app.command(cls=taking(*_READING))(responses.responses)
 app.command(cls=taking(*_ANALYSING, "analyses"))(analyses.control)
-app.command(cls=taking("before_relu", "layers", "permutations", "cues", "analyses"))(analyses.sweep)
+app.command(cls=taking("folders", "before_relu", "layers", "permutations", "cues", "analyses"))(
+    analyses.sweep
+)
 app.command()(counting.counting)
+app.command()(networks.layers)
 app.command()(stimuli.measure)
 app.command()(stimuli.settings)
 app.command("open")(analyses.open_saved)

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from numsense_core.cli.common import Csv, Stimuli, note, reporting, settings_of, show
+from numsense_core.cli.common import (
+    Csv,
+    Stimuli,
+    allow_factories,
+    note,
+    reporting,
+    settings_of,
+    show,
+)
 from numsense_core.errors import InputError, NumsenseError
 
 if TYPE_CHECKING:
@@ -114,8 +122,20 @@ def open_saved(
 
 def sweep(
     context: typer.Context,
-    networks: Annotated[str, typer.Option(help="Such as vgg16,vgg16-untrained.")] = "vgg16",
-    stimuli: Annotated[str, typer.Option(help="Such as whole,side-by-side.")] = "whole",
+    networks: Annotated[
+        str,
+        typer.Option(
+            help="Such as vgg16,vgg16-untrained. NAME@FOLDER stands for each checkpoint there, and "
+            "CLASSIFIER-epochs for each of its epochs."
+        ),
+    ] = "vgg16",
+    stimuli: Annotated[
+        str, typer.Option(help="Such as whole,lines, or folders of images.")
+    ] = "whole",
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(help="A setting of the stimuli and its values, such as shape=circle,square."),
+    ] = None,
     seeds: Annotated[str, typer.Option(help="Such as 0-2.")] = "0",
     analysis: Annotated[str, typer.Option(help="One of those listed below.")] = "study",
     scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
@@ -125,14 +145,15 @@ def sweep(
 
     The other options apply to every cell. Run it again to carry on after an interruption.
     """
+    from numsense_core.cli.settings import read_stimuli_axis
     from numsense_core.stats.criteria.thresholds import Thresholds
     from numsense_core.sweeps.plan import Sweep
     from numsense_core.sweeps.running import readable_sweep, run_sweep
 
-    settings = settings_of(context)
+    sets, settings = read_stimuli_axis(stimuli, vary or [], settings_of(context))
     plan = Sweep(
         networks=networks,
-        stimuli=stimuli,
+        stimuli=sets,
         seeds=seeds,
         settings=sorted(
             item for item in settings.items() if item[0] not in Thresholds.setting_fields()
@@ -140,6 +161,7 @@ def sweep(
         thresholds=Thresholds.from_settings(settings),
         analysis=analysis,
     )
+    allow_factories(plan.networks)
     with reporting() as progress:
         table = run_sweep(plan, scheduler, progress)
     failed = table.dropna(subset="error")

@@ -1,7 +1,8 @@
 """Options, progress and tables that the commands share."""
 
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -39,6 +40,8 @@ def taking(*parts: str) -> type[TyperCommand]:
             fields = {name: f for group in offered(parts).values() for name, f in group.items()}
             own = [option for each in self.get_params(context) for option in each.opts]
             context.meta["settings"], rest = take_settings(words, fields, own)
+            given = (context.meta["settings"].get(name, "") for name in ("network", "networks"))
+            allow_factories(name for text in given for name in re.split("[,;]", text))
             if stray := super().parse_args(context, rest):
                 raise InputError(
                     f"'{stray[0]}' follows no option. Join a list with commas and no spaces."
@@ -54,6 +57,14 @@ def taking(*parts: str) -> type[TyperCommand]:
                     formatter.write_dl(rows)
 
     return Command
+
+
+def allow_factories(networks: Iterable[str]) -> None:
+    """Let this process and its children import the functions that the user has named."""
+    from numsense_core.networks.names import Name
+    from numsense_core.networks.offering import offer
+
+    offer(name.base for name in map(Name.read, networks) if name.is_factory)
 
 
 def settings_of(context: typer.Context) -> dict[str, str]:

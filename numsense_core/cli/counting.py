@@ -25,16 +25,19 @@ def counting(
     ] = None,
     epochs: Annotated[int | None, typer.Option(help="By default, what the network needs.")] = None,
     test_images: Annotated[int | None, typer.Option(min=1, help="Per class, or per pair.")] = None,
+    over_training: Annotated[
+        bool,
+        typer.Option(
+            "--over-training", help="Give selective units, cue conflict and accuracy by epoch."
+        ),
+    ] = False,
     csv: Csv = False,
     save: Annotated[
         Path | None, typer.Option(help="Write the classifier, for `numsense open`.")
     ] = None,
 ) -> None:
     """Train a classifier if need be, and test how far it generalises."""
-    import pandas as pd
-
     from numsense_core.counting.experiments import SERIES, experiment_trial
-    from numsense_core.counting.tables import confusions
     from numsense_core.errors import InputError
 
     if save and not experiment:
@@ -45,8 +48,37 @@ def counting(
         CLASSIFIER_FILE.check(save)
     given = {"seed": seed, "network": network, "styles": styles, "images": images, "epochs": epochs}
     settings = {name: value for name, value in given.items() if value is not None}
-    series = [(experiment,)] if experiment else SERIES.values()
+    if over_training and test_images:
+        raise InputError("--over-training has its own test sets. Leave out --test-images.")
+    series = [(experiment or 1,)] if experiment or over_training else SERIES.values()
     trials = [experiment_trial(numbers, test_images=test_images, **settings) for numbers in series]
+    if over_training:
+        _print_epochs(trials[0], csv=csv)
+    else:
+        _print_trials(trials, csv=csv)
+    if save:
+        save_classifier(trials[0].recipe, save)
+        note(f"Wrote {save}")
+
+
+def _print_epochs(trial: "Trial", *, csv: bool) -> None:
+    from numsense_core.sweeps.over_training import over_training
+
+    with reporting() as progress:
+        result = over_training(trial.recipe, progress=progress)
+    if csv:
+        show(result.table, csv=True)
+    else:
+        answers = result.generalisation.pivot(index="epoch", columns="test_set", values="accuracy")
+        show(answers[result.generalisation["test_set"].unique()].reset_index())
+        print(f"\n{result}")
+
+
+def _print_trials(trials: list["Trial"], *, csv: bool) -> None:
+    import pandas as pd
+
+    from numsense_core.counting.tables import confusions
+
     for trial in trials:
         with reporting() as progress:
             trial.run(progress)
@@ -56,9 +88,6 @@ def counting(
         tables = [confusions(trial).assign(task=trial.recipe.task) for trial in trials]
         counts = {name: "Int64" for table in tables for name in table.select_dtypes("int")}
         show(pd.concat(tables).astype(counts), csv=True)
-    if save:
-        save_classifier(trials[0].recipe, save)
-        note(f"Wrote {save}")
 
 
 def _print_tables(trial: "Trial") -> None:

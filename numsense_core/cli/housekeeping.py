@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from numsense_core.cli.common import note, reporting
+from numsense_core.cli.common import allow_factories, note, reporting
 
 
 def dashboard(
@@ -21,11 +21,20 @@ def dashboard(
             ),
         ),
     ] = None,
+    network: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Networks to offer beside the usual ones, with commas between: any that "
+            "`numsense study` takes, your own included."
+        ),
+    ] = None,
     headless: Annotated[bool, typer.Option("--headless", help="Do not open a browser.")] = False,
 ) -> None:
     """Start the dashboard, on localhost only unless told otherwise."""
     from numsense_core.runtime.folders import SITE
 
+    if network:
+        _offer([name.strip() for text in network for name in text.split(",") if name.strip()])
     options = [f"--server.port={port}"] if port else []
     if headless:
         options.append("--server.headless=true")
@@ -40,6 +49,17 @@ def dashboard(
     import subprocess
 
     raise typer.Exit(subprocess.call(command))
+
+
+def _offer(networks: list[str]) -> None:
+    """Each is tried now, so that a mistake is reported here and not on a page."""
+    from numsense_core.networks.catalogue import find_model
+    from numsense_core.networks.offering import offer
+
+    offer(networks)
+    with reporting() as progress:
+        for name in networks:
+            find_model(name).weights.fetch(progress)
 
 
 def _names_at(address: str) -> list[str]:
@@ -69,6 +89,7 @@ def warm(
     from numsense_core.errors import StorageError
     from numsense_core.warm import warm_jobs
 
+    allow_factories([network])
     jobs = warm_jobs(network, extras=not basics)
     for number, job in enumerate(jobs, 1):
         print(f"{number:>2} of {len(jobs)}: {job.title}" + " (ready)" * job.is_done(), flush=True)

@@ -15,7 +15,13 @@ from numsense_core.cli.common import note, reporting
 from numsense_core.errors import InputError
 from numsense_core.options import Fields, read_options
 from numsense_core.spec import Spec, as_text, flag, mark_of
-from numsense_core.stimuli.catalogue import DESIGNS, Imported, design_fields, split_design
+from numsense_core.stimuli.catalogue import (
+    DESIGNS,
+    Imported,
+    design_fields,
+    design_words,
+    split_design,
+)
 from numsense_core.studies.study import BEFORE_RELU, Study
 
 Settings = dict[str, str]
@@ -80,8 +86,7 @@ def take_settings(words: list[str], fields: Fields, own: list[str]) -> tuple[Set
 def read_study(stimuli: str, settings: Mapping[str, str], *, to_run: bool = True) -> Study:
     """From a set's name, or from a folder, which is imported unless its study is refused."""
     settings = dict(settings)
-    is_folder = Path(stimuli).exists() or "/" in stimuli
-    if stimuli.lower() in (*DESIGNS, Imported.name) or not is_folder:
+    if not _is_folder(stimuli):
         return Study.from_settings(stimuli, settings)
 
     from numsense_core.stimuli.own.importing import import_stimuli
@@ -105,6 +110,32 @@ def read_study(stimuli: str, settings: Mapping[str, str], *, to_run: bool = True
             progress=progress,
         )
     return study_of(design)
+
+
+def read_stimuli_axis(
+    text: str, changes: list[str], settings: Settings
+) -> tuple[list[str], Settings]:
+    """A sweep's sets, with any folders imported, and the settings that are left for every cell."""
+    from numsense_core.sweeps.axes import split_axis, varied
+
+    own = (*Importing.setting_fields(), "target", "confounds")
+    for_folders = {name: value for name, value in settings.items() if name in own}
+    sets: Any = [text] if Path(text).exists() else split_axis(text)
+    for place, each in enumerate(sets):
+        name, given = (
+            split_design(each, Importing.setting_fields()) if " --" in each else (each, {})
+        )
+        if _is_folder(name):
+            sets[place] = design_words(read_study(name, for_folders | given, to_run=False).stimuli)
+            settings = {name: value for name, value in settings.items() if name not in own}
+    for change in changes:
+        sets = varied(sets, change)
+    return sets, settings
+
+
+def _is_folder(stimuli: str) -> bool:
+    is_name = stimuli.lower() in (*DESIGNS, Imported.name)
+    return not is_name and (Path(stimuli).exists() or "/" in stimuli)
 
 
 def read_analysis(kind: type[Analysis[Any]], stimuli: str, settings: Settings) -> Analysis[Any]:

@@ -9,12 +9,10 @@ from safetensors.torch import load_file
 from torch import nn
 
 from numsense_core.counting import files
-from numsense_core.counting.image_sets import class_count
 from numsense_core.counting.recipe import Recipe
-from numsense_core.networks.architecture import output_side
 from numsense_core.networks.device import best_device
 from numsense_core.networks.network import normalise
-from numsense_core.networks.stack import build_features
+from numsense_core.networks.stack import build_features, build_head
 from numsense_core.runtime.library import CLASSIFIERS
 
 #: Pixels per batch when predicting: enough to keep the processor busy and stay in its cache.
@@ -26,22 +24,11 @@ class Classifier(nn.Module):
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        learner = recipe.learner
-        self.architecture = learner.architecture
+        self.architecture = recipe.architecture
         self.features = build_features(self.architecture)
-        channels = self.architecture.layers[-1].shape[2]
-        side = output_side(self.architecture.side, self.architecture.steps)
-        self.classifier = nn.Sequential(
-            nn.Dropout(learner.dropout),
-            nn.Linear(channels * side**2, learner.hidden),
-            nn.ReLU(inplace=True),
-            nn.Dropout(learner.dropout),
-            nn.Linear(learner.hidden, learner.hidden),
-            nn.ReLU(inplace=True),
-            output := nn.Linear(learner.hidden, class_count(recipe.task)),
-        )
+        self.classifier = build_head(self.architecture, recipe.learner.dropout)
         for name, parameter in self.named_parameters():
-            if name.endswith("bias") or parameter is output.weight:
+            if name.endswith("bias") or parameter is self.classifier[-1].weight:
                 nn.init.zeros_(parameter)
             else:
                 nn.init.kaiming_normal_(parameter, nonlinearity="relu")

@@ -14,7 +14,7 @@ from safetensors.numpy import load_file, save_file
 from numsense_core.counting.recipe import Recipe
 from numsense_core.errors import InputError
 from numsense_core.networks.weights import WeightsFile
-from numsense_core.runtime.library import CHECKPOINTS, CLASSIFIERS, require_format, storing
+from numsense_core.runtime.library import CHECKPOINTS, CLASSIFIERS, EPOCHS, require_format, storing
 from numsense_core.runtime.progress import Progress
 from numsense_core.spec import digest
 
@@ -47,6 +47,19 @@ def finished_path(recipe: Recipe) -> Path:
 
 def checkpoint_path(recipe: Recipe) -> Path:
     return CHECKPOINTS.path(recipe.name)
+
+
+def epoch_path(recipe: Recipe, epoch: int) -> Path:
+    """The classifier as it was after this many epochs."""
+    return EPOCHS.path(f"{recipe.name}-epoch{epoch}")
+
+
+def has_epochs(recipe: Recipe) -> bool:
+    return all(epoch_path(recipe, epoch).exists() for epoch in recipe.kept_epochs)
+
+
+def epochs_of(name: str) -> list[Path]:
+    return [path for path in EPOCHS.files() if path.stem.startswith(f"{name}-epoch")]
 
 
 def checksum(arrays: Mapping[str, np.ndarray]) -> str:

@@ -1,13 +1,17 @@
 """Everything that determines a trained classifier."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from numsense_core.counting.image_sets import ImageSet, Task
+from numsense_core.counting.image_sets import ImageSet, Task, class_count
 from numsense_core.counting.styles import STYLES
-from numsense_core.networks.architecture import ALEXNET, Architecture, Step
+from numsense_core.networks.architecture import Architecture
+from numsense_core.networks.families.stacks import ALEXNET_STEPS
+from numsense_core.networks.layer import Step, output_side
+from numsense_core.networks.stack_layers import Head
 from numsense_core.spec import Listed, Seed, Spec, digest
 
 #: The size of the paper's training set for counting, and of its set for comparing.
@@ -26,12 +30,15 @@ class Learner:
     learning_rate: float
     #: Images shown in all, however few are different.
     presentations: int
+    #: The most epochs that are kept beside the finished classifier.
+    most_kept: int
     batch: int = 32
 
 
-def _on_black(side: int, steps: tuple[Step, ...]) -> Architecture:
+@lru_cache
+def _on_black(side: int, steps: tuple[Step, ...], head: Head | None = None) -> Architecture:
     # Black maps to zero, so that padding looks like more background.
-    return Architecture.stack(side, steps, mean=(0.0, 0.0, 0.0), std=(0.3, 0.3, 0.3))
+    return Architecture.stack(side, steps, head, mean=(0.0, 0.0, 0.0), std=(0.3, 0.3, 0.3))
 
 
 _POOL = Step(None, kernel=2, stride=2)
@@ -50,14 +57,16 @@ LEARNERS = {
         dropout=0,
         learning_rate=2e-3,
         presentations=10 * PAPER_IMAGES,
+        most_kept=12,
     ),
     "alexnet": Learner(
         "AlexNet, 224 px",
-        _on_black(224, ALEXNET.steps),
+        _on_black(224, ALEXNET_STEPS),
         hidden=4096,
         dropout=0.5,
         learning_rate=2e-4,
         presentations=8 * PAPER_IMAGES,
+        most_kept=4,
     ),
 }
 
@@ -87,6 +96,21 @@ class Recipe(Spec):
         return self.epochs or min(60, round(self.learner.presentations / self.images))
 
     @property
+    def kept_epochs(self) -> list[int]:
+        """0, for the untrained network, and every epoch; or if those are many, a series of them
+        that grows by equal factors."""
+        count, most = self.epoch_count, self.learner.most_kept
+        series = {round(count ** (step / (most - 1))) for step in range(most)}
+        return [0, *(range(1, count + 1) if count <= most else sorted(series))]
+
+    @property
+    def architecture(self) -> Architecture:
+        """The learner's, with the dense layers for this task."""
+        side, steps = self.learner.architecture.side, self.learner.architecture.steps
+        widths = self.learner.hidden, class_count(self.task)
+        return _on_black(side, steps, Head.as_in_alexnet(output_side(side, steps), *widths))
+
+    @property
     def name(self) -> str:
         """What the classifier is called on disk, in URLs and after ``--network``."""
         return f"{self.network}-{self.task}-{digest(sorted(self.options().items()))[:8]}"
@@ -100,6 +124,13 @@ class Recipe(Spec):
         ]
         kind = self.learner.title.split(",")[0].replace(" AlexNet-shaped", "")
         return ", ".join([f"{kind} trained to {verb} {diet}", *details])
+
+    def command_options(self) -> dict[str, str]:
+        """For ``numsense counting``, which takes the task from the experiment."""
+        options = self.options()
+        if options.pop("task", None) == "compare":  # The command's default differs from a recipe's.
+            options["images"] = str(self.images)
+        return options
 
     def training_set(self) -> ImageSet:
         return self._set(self.images, "training")

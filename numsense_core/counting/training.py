@@ -1,6 +1,7 @@
 """Seeded training that resumes from its last finished epoch and ends where it would have."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -18,10 +19,18 @@ WARM_UP = 0.15
 OPTIMISER_PREFIX = "optimiser."
 
 
-def train(recipe: Recipe, progress: Progress = silent) -> None:
-    """Train the classifier and keep it in the library, unless it is there."""
-    if files.is_finished(recipe):
-        return
+def train(recipe: Recipe, progress: Progress = silent, *, with_epochs: bool = False) -> None:
+    """Train the classifier and keep it in the library with its epochs, unless it is there.
+
+    ``with_epochs`` trains it again if only its epochs are missing, and leaves its own file alone.
+    """
+    if not files.is_finished(recipe):
+        _train(recipe, progress)
+    while with_epochs and not files.has_epochs(recipe):  # A resumed run may lack the early ones.
+        _train(recipe, progress)
+
+
+def _train(recipe: Recipe, progress: Progress) -> None:
     training, validation = recipe.training_set(), recipe.validation_set()
     images = torch.from_numpy(_draw(training, progress))
     classes = torch.from_numpy(training.classes)
@@ -30,7 +39,8 @@ def train(recipe: Recipe, progress: Progress = silent) -> None:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(recipe.seed)
         trainer = Trainer(recipe)
-        history = trainer.resume()
+        if not (history := trainer.resume()):
+            trainer.save_epoch(history)
         for epoch in range(len(history), recipe.epoch_count):
             loss, accuracy = trainer.run_epoch(epoch, images, classes, progress)
             right = float(np.mean(trainer.classifier.predict(held_out) == validation.classes))
@@ -73,16 +83,25 @@ class Trainer:
         return mean_loss, accuracy
 
     def save(self, history: files.History) -> None:
-        tensors = dict(self.classifier.state_dict())
-        finished = len(history) == self.recipe.epoch_count
-        if not finished:
+        self.save_epoch(history)
+        recipe, moments = self.recipe, dict[str, torch.Tensor]()
+        if len(history) < recipe.epoch_count:
             for index, state in self.optimiser.state_dict()["state"].items():
-                tensors |= {f"{OPTIMISER_PREFIX}{index}.{name}": v for name, v in state.items()}
-        path = (files.finished_path if finished else files.checkpoint_path)(self.recipe)
+                moments |= {f"{OPTIMISER_PREFIX}{index}.{name}": v for name, v in state.items()}
+            self._write(files.checkpoint_path(recipe), history, moments)
+            return
+        if not files.is_finished(recipe):
+            self._write(files.finished_path(recipe), history, {})
+        files.checkpoint_path(recipe).unlink(missing_ok=True)
+
+    def save_epoch(self, history: files.History) -> None:
+        if len(history) in self.recipe.kept_epochs:
+            self._write(files.epoch_path(self.recipe, len(history)), history, {})
+
+    def _write(self, path: Path, history: files.History, more: dict[str, torch.Tensor]) -> None:
+        tensors = dict(self.classifier.state_dict()) | more
         arrays = {name: tensor.cpu().contiguous().numpy() for name, tensor in tensors.items()}
         files.write(path, self.recipe, history, arrays)
-        if finished:
-            files.checkpoint_path(self.recipe).unlink(missing_ok=True)
 
     def resume(self) -> files.History:
         """Restore the checkpoint, if there is a usable one, and return its history."""

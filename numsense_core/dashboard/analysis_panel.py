@@ -12,7 +12,7 @@ from numsense_core.dashboard import display, jobs, sidebar, state
 from numsense_core.dashboard.criterion_controls import criterion_controls
 from numsense_core.dashboard.other_stimuli import other_stimuli
 from numsense_core.dashboard.widgets import spec_settings
-from numsense_core.networks.catalogue import model_titles, twin_of
+from numsense_core.networks.catalogue import twin_of
 from numsense_core.results.result import Figure, Result, Verdict
 from numsense_core.spec import mark_of
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
@@ -99,8 +99,10 @@ def _controls(kind: type[Analysis[Any]], study: Study) -> Analysis[Any]:
             layers = [layer.name for layer in study.chosen_layers]
             values[field] = state.choice(title, name, layers, layers[-2:][0], width=380)
         elif mark_of(info, Networks):
-            titles = {key: text for key, text in model_titles().items() if key != study.network}
-            values[field] = state.choices(title, name, titles, [twin_of(study.network)])
+            titles, twin = state.networks_on_offer(), twin_of(study.network)
+            titles.setdefault(twin, twin)
+            titles.pop(study.network, None)
+            values[field] = state.choices(title, name, titles, [twin])
         elif field not in ("study", "criterion"):
             others.append(field)
     if others:

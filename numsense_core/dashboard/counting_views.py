@@ -15,6 +15,7 @@ from numsense_core.counting.recipe import Recipe
 from numsense_core.counting.trial import Test, Trial
 from numsense_core.dashboard import display, jobs, state
 from numsense_core.dashboard.site import in_classroom
+from numsense_core.runtime.job import Job
 from numsense_core.spec import command_line
 from numsense_core.stimuli.export import data_url, png
 from numsense_core.text import counted
@@ -27,20 +28,7 @@ def follow_training(slot: str, trial: Trial) -> bool:
     if trial.is_done():
         return jobs.follow(slot, None)
     recipe = trial.recipe
-    if recipe.network != "compact" and not (trial.trained or jobs.was_asked_for(trial)):
-        jobs.follow(slot, None)
-        st.info(
-            "AlexNet takes a quarter of an hour to an hour on two cores. You can leave and come "
-            "back; it resumes if stopped."
-        )
-        # In a classroom it would hold up everyone's jobs, and nobody could cancel it.
-        st.button(
-            "Train AlexNet",
-            type="primary",
-            on_click=jobs.ask_for,
-            args=(trial,),
-            disabled=in_classroom(),
-        )
+    if not (trial.trained or may_start(slot, trial, recipe)):
         return False
 
     def news() -> object:
@@ -54,6 +42,22 @@ def follow_training(slot: str, trial: Trial) -> bool:
         training = recipe.training_set()
         display.gallery(list(training.stack(range(6))), across=8)
         learning_curve(recipe)
+    return False
+
+
+def may_start(slot: str, job: Job, recipe: Recipe) -> bool:
+    """A job that may train AlexNet first shows its cost, and a button."""
+    if recipe.network == "compact" or job.is_done() or jobs.was_asked_for(job):
+        return True
+    jobs.follow(slot, None)
+    st.info(
+        "AlexNet takes a quarter of an hour to an hour on two cores, and with its epochs 1.4 GB of "
+        "disk. You can leave and come back; it resumes if stopped."
+    )
+    # In a classroom it would hold up everyone's jobs, and nobody could cancel it.
+    st.button(
+        "Train AlexNet", type="primary", on_click=jobs.ask_for, args=(job,), disabled=in_classroom()
+    )
     return False
 
 
@@ -144,9 +148,7 @@ def closing(recipe: Recipe, experiments: tuple[int, ...] = ()) -> None:
             display.download("Save the classifier", path.name, path.read_bytes)
     if not experiments:
         return
-    options = recipe.options()
-    if options.pop("task", None) == "compare":  # The command's default differs from a recipe's.
-        options["images"] = str(recipe.images)
+    options = recipe.command_options()
     display.command(
         "\n".join(command_line(["counting"], {"experiment": n, **options}) for n in experiments)
     )

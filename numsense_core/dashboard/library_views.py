@@ -37,18 +37,19 @@ class Item:
 def contents() -> None:
     found = dict(_items())
     for path, item in found.items():
+        epochs = files.epochs_of(path.stem)
         with st.container(horizontal=True, vertical_alignment="center"):
             if item.page:
                 state.link(item.page, plain(item.title), settings=item.settings)
             else:
                 sign = f":material/warning: {plain(item.title)}"
                 st.markdown(sign, width="content", help=plain(item.problem))
-            display.caption(" · ".join(filter(None, [item.details, _size(path)])))
+            display.caption(" · ".join(filter(None, [item.details, _size([path, *epochs])])))
             if not in_classroom() and st.button("Delete", key=f"delete {path}", type="tertiary"):
                 confirm(
                     f"Delete “{item.title}”? You can restore it until you empty the bin.",
                     "Delete it",
-                    partial(trash.delete, path, item.title),
+                    partial(trash.delete, path, item.title, epochs),
                 )
     if not found:
         st.caption(
@@ -64,9 +65,9 @@ def bin_contents() -> None:
     for item in deleted:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(item.title), width="content")
-            st.caption(_size(item.path))
+            st.caption(_size(item.paths))
             restore = partial(attempt, item.restore)
-            st.button("Restore", key=f"restore {item.path}", type="tertiary", on_click=restore)
+            st.button("Restore", key=f"restore {item.folder}", type="tertiary", on_click=restore)
     if st.button("Empty the bin", icon=":material/delete_forever:"):
         names = first_few([f"“{item.title}”" for item in deleted])
         confirm(
@@ -134,8 +135,8 @@ def _classifier(found: files.KeptClassifier) -> Item:
     return Item(found.recipe.label, "number_sense", {"network": found.path.stem})
 
 
-def _size(path: Path) -> str:
+def _size(paths: list[Path]) -> str:
     try:
-        return f"{max(0.1, path.stat().st_size / 1e6):,.1f} MB"
+        return f"{max(0.1, sum(path.stat().st_size for path in paths) / 1e6):,.1f} MB"
     except FileNotFoundError:  # Another tab has just moved it.
         return ""

@@ -57,6 +57,7 @@ STORY = {
     "Learning to count": [
         Page("counting", "Experiments", "school", "Can a network learn to count?"),
         Page("playground", "Playground", "palette", "What fools it, and what cures that?"),
+        Page("training", "Over training", "timeline", "When does a sense of number appear?"),
     ],
     "Your work": [
         Page("own_stimuli", "Your stimuli", "upload", "What is in your own images?"),

@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 
 from numsense_core.dashboard import display, looks, state
+from numsense_core.dashboard.network_controls import layer_controls, network_control
 from numsense_core.dashboard.site import in_classroom
 from numsense_core.dashboard.widgets import show_settings, stimulus_settings
-from numsense_core.networks.catalogue import model_titles
 from numsense_core.recording.source import Source
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS, Imported
 from numsense_core.stimuli.cues import CUES, FRACTION_CUES
@@ -40,7 +40,7 @@ def network_and_settings(*names: str, to_run: bool = True, for_looks: Any = None
         st.info(f"Showing {plain(study.label)}.", icon=":material/folder_open:")
         st.button("Leave the saved study", on_click=state.reset)
         return study
-    state.choice("Network", "network", model_titles(), also={"layers": None, "unit": None})
+    network_control()
     network = state.study("whole", {"network": params.get("network", "vgg16")}).model
     if network.about:
         display.caption(network.about)
@@ -60,8 +60,7 @@ def network_and_settings(*names: str, to_run: bool = True, for_looks: Any = None
             int(n) for n in [params.get("permutations", "")] if n.isdecimal()
         }
         state.choice("Permutations", "permutations", sorted(counts), 3000)
-        layers = network.architecture.names
-        chosen = state.choices("Layers", "layers", layers, [], placeholder="All that fit")
+        chosen = layer_controls(network.architecture)
         if names[0] != Imported.name:
             cues = (*CUES, *FRACTION_CUES * (names[0] in FRACTION_FORMATS))
             why = "Measured cues that a selective unit must ignore too. The test is then slower."

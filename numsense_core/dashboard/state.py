@@ -11,6 +11,7 @@ import streamlit as st
 from numsense_core.dashboard.site import in_classroom, page_path
 from numsense_core.errors import InputError
 from numsense_core.networks.catalogue import SHORT_LIST, model_titles
+from numsense_core.networks.offering import named
 from numsense_core.spec import Spec, Unshared, as_text, mark_of
 from numsense_core.stats.criteria.catalogue import criterion_settings, criterion_type
 from numsense_core.stats.criteria.criterion import Criterion
@@ -40,6 +41,8 @@ def params() -> Params:
 
 def read_url(url: Params | None) -> None:
     """Take the settings of a URL that the visitor brought, and show those in force."""
+    if not url and "params" not in st.session_state and named() and not in_classroom():
+        params()["network"] = named()[0]  # The dashboard was started for it.
     if url is not None and url != st.session_state.get("url", {}):
         st.session_state["params"] = {name: _respelt(name, text) for name, text in url.items()}
     if st.query_params.to_dict() != params():
@@ -196,9 +199,15 @@ def study(stimuli: str | None = None, given: Params | None = None) -> Study:
         opened = SavedStudy.named(saved)
         return opened.replace(layers=settings.get("layers") or opened.layers)
     # A network's name can hold a path, and a visitor must not choose one.
-    if settings.get("network", "vgg16") not in model_titles():
-        raise InputError("That network is not on offer here. Choose one from the list.")
+    if settings.get("network", "vgg16") not in networks_on_offer():
+        search = "" if in_classroom() else ", or search for it with Find another"
+        raise InputError(f"That network is not on offer here. Choose one from the list{search}.")
     return Study.from_settings(name, settings).within_limit()
+
+
+def networks_on_offer() -> dict[str, str]:
+    """In a classroom, only the teacher adds to the usual ones."""
+    return model_titles(with_found=not in_classroom())
 
 
 def usual_study(stimuli: str) -> Study:

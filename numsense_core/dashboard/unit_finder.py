@@ -11,7 +11,7 @@ from numsense_core.analyses.selectivity.result import StudyResult
 from numsense_core.charts import neurons as charts
 from numsense_core.dashboard import display, sidebar, state
 from numsense_core.errors import InputError
-from numsense_core.networks.architecture import Layer
+from numsense_core.networks.layer import Layer
 from numsense_core.networks.unit import Unit
 from numsense_core.neurons import browsing
 from numsense_core.studies.study import Study
@@ -30,12 +30,14 @@ def go_to(unit: Unit) -> None:
 def layer_control(study: Study) -> Layer:
     """The layer that the address names, or else the one chosen."""
     names = [layer.name for layer in study.chosen_layers]
-    typed = re.split(r"\W", state.params().get("unit", "").strip().lower())[0]
-    if typed not in study.model.architecture.names:
+    try:
+        named = study.layer(re.split(r"[\s:,]", state.params().get("unit", "").strip())[0])
+    except InputError:
         return study.layer(sidebar.layer_control(study))
-    options = [name for name in study.model.architecture.names if name in (*names, typed)]
+    typed = named.name
+    options = [each.name for each in study.model.architecture.chosen([*names, typed])]
     state.bound(st.selectbox, "Layer", "layer", typed, names[-1], {"unit": None}, options=options)
-    return study.layer(typed)
+    return named
 
 
 def address_bar(study: Study, results: StudyResult, layer: Layer, ranked: pd.DataFrame) -> Unit:

@@ -56,7 +56,7 @@ def tuning(profile: Profile) -> None:
             profile.sensitivities,
         )
 
-    field, stimuli = views.receptive_field(study, profile.unit), study.draw()
+    (field, about_frame), stimuli = views.frame_of(study, profile.unit), study.draw()
     for column, word, chosen in zip(
         st.columns(2, gap="medium"), ("most", "least"), profile.extremes(EXTREMES), strict=True
     ):
@@ -66,10 +66,7 @@ def tuning(profile: Profile) -> None:
                 f"{name_of(study, index)} → {profile.responses[index]:.3g}" for index in chosen
             ]
             display.gallery([views.framed(stimuli[index], field) for index in chosen], captions)
-    st.caption(
-        "Label → response. The frame is the receptive field, all that the unit can see: "
-        f"{len(field[1])} × {len(field[0])} px."
-    )
+    st.caption(f"Label → response. {about_frame}")
 
     for column, feature in zip(
         st.columns(max(2, len(roles.confounds))), roles.confounds, strict=False
@@ -94,8 +91,8 @@ def drivers(profile: Profile) -> None:
     image, channel, pixels, preferred = st.columns(4)
     with image:
         display.picture(
-            views.framed(study.draw()[index], views.receptive_field(study, unit)),
-            "The image, and the unit's receptive field",
+            views.framed(study.draw()[index], views.frame_of(study, unit)[0]),
+            "The image, and the unit's place in it",
         )
     waiting, job = (
         st.container(),
@@ -163,7 +160,7 @@ def probe(profile: Profile) -> None:
         image.warning(plain(str(error)))
         return
     with image:
-        framed = views.framed(shown, views.receptive_field(study, profile.unit))
+        framed = views.framed(shown, views.frame_of(study, profile.unit)[0])
         display.picture(framed, f"Response: {point['response']:.3g}")
     with curve:
         table = profile.tuning(target)

@@ -3,13 +3,13 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 from numsense_core.errors import WeightsError
 from numsense_core.runtime.leftovers import noting_partial_files
-from numsense_core.runtime.progress import Progress
+from numsense_core.runtime.progress import Progress, silent
 from numsense_core.runtime.writing import drafting
 
 HUB_FILE = "model.safetensors"
@@ -17,15 +17,44 @@ TORCHVISION_SITE = "https://download.pytorch.org/models"
 _DAMAGED = "the file arrived damaged"
 
 
-def hub_path(repository: str) -> Path:
-    """Where the hub's client has the repository's weights, or a path that does not exist."""
+def hub_path(repository: str, file: str) -> Path:
+    """Where the hub's client has the repository's file, or a path that does not exist."""
     from huggingface_hub import try_to_load_from_cache
 
-    found = try_to_load_from_cache(repository, HUB_FILE)
+    found = try_to_load_from_cache(repository, file)
     return Path(found) if isinstance(found, str) else Path(os.devnull, repository)
 
 
-def from_hub(repository: str, progress: Progress) -> None:
+def hub_has(repository: str, file: str) -> bool:
+    try:
+        return hub_path(repository, file).is_file() or hub_size(repository, file) > 0
+    except _NoSuchFile:
+        return False
+
+
+def hub_size(repository: str, file: str) -> int:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    with _at_hub(repository, silent):
+        return get_hf_file_metadata(hf_hub_url(repository, file)).size or 1
+
+
+def hub_settings(repository: str, file: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    with _at_hub(repository, silent):
+        return Path(hf_hub_download(repository, file, tqdm_class=_bar_for(silent)))
+
+
+def torchvision_size(name: str) -> int:
+    import requests
+
+    with _downloading(name, TORCHVISION_SITE, silent):
+        (answer := requests.head(f"{TORCHVISION_SITE}/{name}", timeout=30)).raise_for_status()
+        return int(answer.headers["Content-Length"])
+
+
+def from_hub(repository: str, file: str, progress: Progress) -> None:
     from huggingface_hub import constants, hf_hub_download
     from huggingface_hub.file_download import repo_folder_name
 
@@ -40,10 +69,9 @@ def from_hub(repository: str, progress: Progress) -> None:
             note(partial_files() - other_programs)
             super().__init__(**settings)
 
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-    with _downloading(repository, "huggingface.co", progress), noting_partial_files() as note:
+    with _at_hub(repository, progress), noting_partial_files() as note:
         other_programs = partial_files()
-        blob = Path(hf_hub_download(repository, HUB_FILE, tqdm_class=Bar)).resolve()
+        blob = Path(hf_hub_download(repository, file, tqdm_class=Bar)).resolve()
         # Where the system has links, a large file is kept under its SHA-256.
         if len(blob.name) == 64 and not _is_whole(blob, blob.name):
             blob.unlink()
@@ -85,6 +113,17 @@ def _bar_for(progress: Progress) -> Any:
     return Bar
 
 
+class _NoSuchFile(WeightsError):
+    """The site has answered, and that was its answer."""
+
+
+def _at_hub(repository: str, progress: Progress) -> AbstractContextManager[None]:
+    from huggingface_hub import constants
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    return _downloading(repository, "huggingface.co", progress)
+
+
 @contextmanager
 def _downloading(what: str, site: str, progress: Progress) -> Iterator[None]:
     progress(f"Asking {site} for the weights", 0)
@@ -95,9 +134,9 @@ def _downloading(what: str, site: str, progress: Progress) -> Iterator[None]:
         status = next((answer.status_code for answer in answers if answer is not None), None)
         cause = getattr(error, "strerror", None) or (status and f"error {status}")
         cure = "Check the connection and the free disk space and try again"
-        if status in (401, 403, 404):
+        if is_absent := status in (401, 403, 404):
             cause, cure = "it has no such file, or none open to you", "Check the network's name"
-        raise WeightsError(
+        raise (_NoSuchFile if is_absent else WeightsError)(
             f"The weights {what} could not be downloaded from {site} "
             f"({cause or type(error).__name__}). {cure}, or use untrained weights by adding "
             "-untrained to the network's name."

@@ -1,34 +1,27 @@
 """A loaded network, and its responses to an image."""
 
-import copy
 import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import partial
-from typing import Any
+from contextlib import contextmanager, nullcontext, suppress
 
 import numpy as np
 import torch
 from torch import nn
-from torch.overrides import TorchFunctionMode
 
-from numsense_core.errors import InputError
-from numsense_core.networks.architecture import Architecture, Layer, Region
+from numsense_core.errors import InputError, WeightsError
+from numsense_core.networks.architecture import Architecture, Region
 from numsense_core.networks.device import best_device, full_precision
-from numsense_core.networks.passes import Pass, steady_batch
+from numsense_core.networks.layer import Layer
+from numsense_core.networks.passes import Pass, pool, steady_batch
+from numsense_core.networks.taps import run_tapped
 from numsense_core.networks.unit import Unit
 
 #: Sees a layer's output, shape (images, rows, columns, channels), before the network goes on.
 #: It may return a replacement for later layers to receive.
 Visitor = Callable[[Layer, torch.Tensor], torch.Tensor | None]
-#: The same for any output, in the network's own layout, named by its module.
-Tap = Callable[[str, torch.Tensor], torch.Tensor]
-
-#: Stands for a module's path in layers that are a call to an activation function.
-ACTIVATION = ""
-ACTIVATIONS = {"relu", "relu6", "leaky_relu", "prelu", "elu", "selu", "gelu", "silu", "mish"}
-ACTIVATIONS |= {"tanh", "hardtanh", "hardswish", "softplus"}
+#: The shares of red, green and blue in grey, as in Pillow and torchvision.
+LUMA = (0.299, 0.587, 0.114)
 
 
 class _DeepEnough(Exception):
@@ -38,36 +31,37 @@ class _DeepEnough(Exception):
 def normalise(images: torch.Tensor, architecture: Architecture) -> torch.Tensor:
     """RGB from 0 to 255, shape (images, side, side, 3), as the network's input. Nothing is cut."""
     mean, std = torch.tensor([architecture.mean, architecture.std]).to(images.device)
+    if len(mean) == 1:
+        images = (images * mean.new_tensor(LUMA)).sum(3, keepdim=True)
     return ((images / 255 - mean) / std).permute(0, 3, 1, 2)
 
 
-def as_grid(output: torch.Tensor) -> torch.Tensor:
-    """A view of maps, tokens or a vector with the shape (images, rows, columns, channels)."""
-    if output.ndim == 4:
-        return output.permute(0, 2, 3, 1)
-    return output[:, :, None] if output.ndim == 3 else output[:, None, None]
-
-
 class Network:
-    """A frozen copy of a module, on the best device."""
+    """A module, which it freezes and moves to the best device."""
 
-    def __init__(self, architecture: Architecture, module: nn.Module) -> None:
+    def __init__(
+        self,
+        architecture: Architecture,
+        module: nn.Module,
+        *,
+        reentrant: bool = False,
+        on_cpu: bool = False,
+    ) -> None:
         self.architecture = architecture
-        self.device = best_device()
-        self.module = copy.deepcopy(module).eval().requires_grad_(False).float().to(self.device)
+        self.device = torch.device("cpu") if on_cpu else best_device()
+        #: Whether threads may run it at once.
+        self.reentrant = reentrant and self.device.type == "cpu"
+        #: Why some of its weights are NaN, if some are.
+        self.missing = ""
+        self.module = module.eval().requires_grad_(False).float().to(self.device)
         for convolution in self.module.modules():
             if isinstance(convolution, nn.Conv2d):
                 convolution.to(memory_format=torch.channels_last)
         self._busy = threading.Lock()
 
-    @property
-    def reentrant(self) -> bool:
-        """Whether threads may run it at once. A module may keep state, and hooks are shared."""
-        return False
-
     def pass_for(self, sample: np.ndarray, layers: Collection[Layer], *, relu: bool) -> Pass:
         """The quickest way to these layers' responses, for images like those of the sample."""
-        return Pass(self, layers, relu, steady_batch(self, layers))
+        return Pass(self, layers, relu, steady_batch(self, {layer.source for layer in layers}))
 
     def responses(
         self, image: np.ndarray, layers: Collection[Layer], *, relu: bool = True
@@ -75,10 +69,11 @@ class Network:
         """Each layer's response to one image, shape (units,)."""
         found = {}
 
-        def keep(layer: Layer, output: torch.Tensor) -> None:
-            found[layer.name] = output.to("cpu", copy=True).reshape(-1).numpy()
+        def keep(source: Layer, output: torch.Tensor) -> None:
+            for layer in (each for each in layers if each.source == source):
+                found[layer.name] = pool(layer, output).to("cpu", copy=True).reshape(-1).numpy()
 
-        self.visit(self.as_batch(image[None]), layers, keep, relu=relu)
+        self.visit(self.as_batch(image[None]), {each.source for each in layers}, keep, relu=relu)
         return found
 
     def input_region(self, unit: Unit) -> Region:
@@ -90,9 +85,9 @@ class Network:
         found = []
 
         def keep(_: Layer, output: torch.Tensor) -> None:
-            found.append(output[:, unit.row, unit.column, unit.channel].clone())
+            found.append(pool(unit.layer, output)[:, unit.row, unit.column, unit.channel].clone())
 
-        self.visit(pixels, [unit.layer], keep, relu=relu)
+        self.visit(pixels, [unit.layer.source], keep, relu=relu)
         return found[0]
 
     def receptive_field(self, unit: Unit) -> Region:
@@ -126,27 +121,35 @@ class Network:
         relu: bool = True,
     ) -> None:
         """Run the images as deep as the layers go, and show the visitor each on the way."""
-        waiting = {(layer.module, layer.call): layer for layer in layers}
+        waiting: dict[tuple[str, int], list[Layer]] = {}
+        for layer in sorted(layers, key=self.architecture.depth):  # One output may have two names.
+            waiting.setdefault((layer.module, layer.call), []).append(layer)
         calls: Counter[str] = Counter()
 
         def tap(module: str, output: torch.Tensor) -> torch.Tensor:
             calls[module] += 1
-            if (layer := waiting.pop((module, calls[module] - 1), None)) is None:
-                return output
-            changed = visitor(layer, as_grid(output))
+            for layer in waiting.pop((module, calls[module] - 1), []):
+                output = self._shown(layer, output, visitor)
             if not waiting:
                 raise _DeepEnough
-            if changed is None:
-                return output
-            return (
-                changed.permute(0, 3, 1, 2)
-                if output.ndim == 4
-                else changed.view(-1, *output.shape[1:])
-            )
+            return output
 
         modules = {layer.module for layer in layers}
         with self.running(), suppress(_DeepEnough):
             run_tapped(self.module, normalise(images, self.architecture), modules, tap, relu=relu)
+
+    def _shown(self, layer: Layer, output: torch.Tensor, visitor: Visitor) -> torch.Tensor:
+        """The output, or the visitor's replacement in the same layout."""
+        if self.missing and output.isnan().any():
+            raise WeightsError(
+                f"{layer.name} cannot be read, since {self.missing}. Choose an earlier layer, or "
+                "build the network with your head and give it as package.module:factory."
+            )
+        axes = layer.axes or ((0, 2, 3, 1) if output.ndim == 4 else range(output.ndim))
+        in_order = output.permute(*axes)
+        if (changed := visitor(layer, in_order.reshape(-1, *layer.shape))) is None:
+            return output
+        return changed.reshape(-1, *in_order.shape[1:]).permute(*np.argsort(axes).tolist())
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -154,36 +157,3 @@ class Network:
         turn = nullcontext() if self.reentrant else self._busy
         with turn, full_precision(self.device, cudnn=False):
             yield
-
-
-def run_tapped(
-    module: nn.Module, inputs: torch.Tensor, paths: Collection[str], tap: Tap, *, relu: bool = True
-) -> None:
-    """Run the module, passing the named submodules' outputs, or activations, through ``tap``."""
-
-    def hook(path: str, _module: nn.Module, _inputs: Any, output: Any) -> Any:
-        return tap(path, output) if isinstance(output, torch.Tensor) else output
-
-    with ExitStack() as taps:
-        for path in paths:
-            if path == ACTIVATION:
-                taps.enter_context(_ActivationTap(tap, after=relu))
-            else:
-                submodule = module.get_submodule(path)
-                taps.enter_context(submodule.register_forward_hook(partial(hook, path)))
-        module(inputs)
-
-
-class _ActivationTap(TorchFunctionMode):
-    """Finds activations whether a network calls them as modules, as functions or in place."""
-
-    def __init__(self, tap: Tap, *, after: bool) -> None:
-        super().__init__()
-        self.tap, self.after = tap, after
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if getattr(func, "__name__", "").removesuffix("_") not in ACTIVATIONS or not args:
-            return func(*args, **kwargs or {})
-        if self.after:
-            return self.tap(ACTIVATION, func(*args, **kwargs or {}))
-        return func(self.tap(ACTIVATION, args[0]), *args[1:], **kwargs or {})

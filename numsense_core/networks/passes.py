@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -9,7 +10,7 @@ import torch
 
 from numsense_core.cores import map_on_cores
 from numsense_core.errors import InputError
-from numsense_core.networks.architecture import Layer
+from numsense_core.networks.layer import Layer, Pooled
 
 if TYPE_CHECKING:
     from numsense_core.networks.network import Network
@@ -46,6 +47,12 @@ class Maps:
         """A copy, shape (images, units)."""
         return self.table[self.index].flatten(1)
 
+    def pooled(self, layer: Layer) -> "Maps":
+        """This layer's maps, given its source's."""
+        if layer.source is layer:
+            return self
+        return Maps.of(pool(layer, self.dense().view(-1, *layer.source.shape)))
+
     def of_units(self, units: torch.Tensor) -> torch.Tensor:
         """Shape (images, units)."""
         channels = self.table.shape[1]
@@ -55,6 +62,15 @@ class Maps:
 #: Is shown a layer's maps before the network goes on, and must not keep or change them. It may
 #: return others, of any number of images, for the later layers to receive.
 Onlooker = Callable[[Layer, Maps], Maps | None]
+
+
+def pool(layer: Layer, grid: torch.Tensor) -> torch.Tensor:
+    """A layer's responses from its source's, both of shape (images, rows, columns, channels)."""
+    if not isinstance(layer, Pooled):
+        return grid
+    chosen = grid.flatten(1, 2)[:, layer.positions.start : layer.positions.stop]
+    # Taken an image at a time, a mean is rounded alike in a batch of any size.
+    return torch.stack([image.mean(0) for image in chosen])[:, None, None]
 
 
 def require_numbers(responses: torch.Tensor, layer: str) -> torch.Tensor:
@@ -83,8 +99,13 @@ class Pass:
     relu: bool
     batch: int
 
+    @cached_property
+    def sources(self) -> dict[Layer, list[Layer]]:
+        """The layers to read from the network, each with those that are made from it."""
+        return {a.source: [b for b in self.layers if b.source == a.source] for a in self.layers}
+
     def run(self, images: np.ndarray, see: Onlooker) -> None:
-        """For up to ``batch`` images, shape (images, side, side, 3)."""
+        """Show the ``sources`` for up to ``batch`` images, shape (images, side, side, 3)."""
 
         def visit(layer: Layer, output: torch.Tensor) -> torch.Tensor | None:
             others = see(layer, Maps.of(output[: len(images) - self.batch or None]))
@@ -92,15 +113,16 @@ class Pass:
 
         # A shorter batch could be rounded differently, so its last image is repeated.
         filled = images[np.arange(self.batch).clip(max=len(images) - 1)]
-        self.network.visit(self.network.as_batch(filled), self.layers, visit, relu=self.relu)
+        self.network.visit(self.network.as_batch(filled), self.sources, visit, relu=self.relu)
 
     def over(self, images: Images, see: Callable[[range, Layer, Maps], None]) -> Iterator[float]:
         """Yields the share that is done. ``see`` is told which images, and runs in any thread."""
 
         def show(numbers: range) -> float:
-            def look(layer: Layer, maps: Maps) -> None:
-                require_numbers(maps.table, layer.name)
-                see(numbers, layer, maps)
+            def look(source: Layer, maps: Maps) -> None:
+                require_numbers(maps.table, source.name)
+                for layer in self.sources[source]:
+                    see(numbers, layer, maps.pooled(layer))
 
             self.run(np.stack([images[number] for number in numbers]), look)
             return numbers.stop / len(images)

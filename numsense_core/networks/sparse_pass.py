@@ -20,7 +20,7 @@ from torch import nn
 from torch.nn.functional import embedding_bag
 
 from numsense_core.cores import MOST_THREADS
-from numsense_core.networks.architecture import Step
+from numsense_core.networks.layer import Step
 from numsense_core.networks.network import normalise
 from numsense_core.networks.passes import Maps, Onlooker, Pass
 from numsense_core.networks.sparse_loops import distinct_windows, non_zeros
@@ -87,14 +87,14 @@ class SparsePass(Pass):
         table = normalise(table[None, None], architecture)[0, :, 0].T.contiguous()
 
         weighted = zip(architecture.layers, self.convolutions, strict=True)
-        for step in max((layer.steps for layer in self.layers), key=len):
+        for step in max((layer.steps for layer in self.sources), key=len):
             windows, index = _windows(index, step)
             if not step.channels:
                 table = _largest(table, windows)
                 continue
             layer, convolve = next(weighted)
             table = convolve(table, windows)
-            if layer in self.layers:
+            if layer in self.sources:
                 shown = table.relu_() if self.relu else table
                 if others := see(layer, Maps(shown, torch.from_numpy(index).flatten(1))):
                     table, index = others.table, others.index.numpy().reshape(-1, *layer.grid)

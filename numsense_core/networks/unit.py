@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from numsense_core.errors import InputError
-from numsense_core.networks.architecture import Architecture, Layer, Region, output_side
+from numsense_core.networks.architecture import Architecture, Region
+from numsense_core.networks.layer import Layer, output_side
 
 
 @dataclass(frozen=True)

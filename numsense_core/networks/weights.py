@@ -1,6 +1,7 @@
 """Where a network's weights come from, and a fingerprint that changes with any of them."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import version
@@ -42,7 +43,7 @@ class Untrained(Weights):
 
 @dataclass(frozen=True)
 class WeightsFile(Weights):
-    """A state dict, in safetensors or torch's own format."""
+    """A checkpoint, in safetensors or torch's own format. ``FILE#KEY`` names a part of one."""
 
     location: str
     #: What to do if the file cannot be loaded.
@@ -50,7 +51,15 @@ class WeightsFile(Weights):
 
     @property
     def path(self) -> Path:
-        return Path(self.location)
+        return Path(self.location.removesuffix(f"#{self.part}" * bool(self.part))).expanduser()
+
+    @property
+    def part(self) -> str:
+        named = re.fullmatch(r".*\.\w+#([\w.]+)", self.location)
+        return named[1] if named and not Path(self.location).exists() else ""
+
+    def refusal(self, cause: str) -> WeightsError:
+        return WeightsError(f"{self.path.resolve()} {cause}. {self.cure}")
 
     def fetch(self, progress: Progress) -> None:
         if not self.is_here():
@@ -60,6 +69,8 @@ class WeightsFile(Weights):
         return self.path.is_file()
 
     def download(self, progress: Progress) -> None:
+        if self.path.is_dir():
+            raise WeightsError(f"{self.location} is a folder. Name a file in it, or run a sweep.")
         raise WeightsError(f"There is no weights file {self.location}. Check the path.")
 
     def fingerprint(self) -> str | None:
@@ -68,7 +79,7 @@ class WeightsFile(Weights):
         status = path.stat()
         # Copying can preserve a file's size and its time of writing, but not its time of change.
         stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-        return _file_digest(path, stamp)
+        return _file_digest(path, stamp) + self.part
 
 
 class Downloaded(WeightsFile):
@@ -76,16 +87,26 @@ class Downloaded(WeightsFile):
 
     cure = "Delete it, and it will be downloaded again."
 
+    def size(self) -> int:
+        """In bytes, as its site gives it."""
+        raise NotImplementedError
 
+
+@dataclass(frozen=True)
 class HubWeights(Downloaded):
     """The location is a Hugging Face repository."""
 
+    file: str = downloads.HUB_FILE
+
     @property
     def path(self) -> Path:
-        return downloads.hub_path(self.location)
+        return downloads.hub_path(self.location, self.file)
+
+    def size(self) -> int:
+        return downloads.hub_size(self.location, self.file)
 
     def download(self, progress: Progress) -> None:
-        downloads.from_hub(self.location, progress)
+        downloads.from_hub(self.location, self.file, progress)
 
 
 class TorchvisionWeights(Downloaded):
@@ -95,8 +116,21 @@ class TorchvisionWeights(Downloaded):
     def path(self) -> Path:
         return cache_root() / "weights" / self.location
 
+    def size(self) -> int:
+        return downloads.torchvision_size(self.location)
+
     def download(self, progress: Progress) -> None:
         downloads.from_torchvision(self.path, progress)
+
+
+class TorchHubWeights(TorchvisionWeights):
+    """The same, in the folder where torchvision's own loader looks."""
+
+    @property
+    def path(self) -> Path:
+        import torch.hub
+
+        return Path(torch.hub.get_dir(), "checkpoints", self.location)
 
 
 @dataclass(frozen=True)

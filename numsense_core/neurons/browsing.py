@@ -5,7 +5,7 @@ import pandas as pd
 
 from numsense_core.analyses.selectivity.result import StudyResult
 from numsense_core.errors import InputError
-from numsense_core.networks.architecture import Layer
+from numsense_core.networks.layer import Layer
 from numsense_core.networks.unit import Unit
 
 #: A map has at most this many cells a side; larger layers are pooled.

@@ -52,7 +52,7 @@ def quick_responses(study: Study, unit: Unit) -> np.ndarray | None:
 
 def responses_job(study: Study, unit: Unit) -> Job:
     """What makes ``quick_responses`` answer. One pass serves every unit of the deep layers."""
-    if unit.layer.name in showing.deep_layers(study) and len(study.draw()) * unit.layer.units < 1e8:
+    if showing.is_deep(unit.layer) and len(study.draw()) * unit.layer.units < 1e8:
         return DeepResponses(study=study.only(), layer=unit.layer.name)
     return OneUnit(study=study.only(), unit=str(unit))
 
@@ -70,7 +70,8 @@ class DeepResponses(Job):
 
     def work(self, progress: Progress) -> None:
         self.study.fetch(progress)
-        recordings = showing.record(self.study, showing.deep_layers(self.study), progress)
+        layers = showing.deep_layers(self.study.only(self.layer))
+        recordings = showing.record(self.study, layers, progress)
         self.study.cache(recordings)
         if not self.is_done():
             CachedResponses(self.study, self.layer).put(recordings[self.layer].to_arrays())

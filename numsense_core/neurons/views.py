@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageDraw
 
+from numsense_core.networks.architecture import Region
 from numsense_core.networks.unit import Unit
 from numsense_core.recording.steps import Advance, Recordings, Step
 from numsense_core.runtime.store import Arrays
@@ -21,6 +22,19 @@ RISE, FALL = np.array([230, 97, 1]), np.array([53, 151, 255])
 @lru_cache(maxsize=64)
 def receptive_field(study: Study, unit: Unit) -> tuple[range, range]:
     return study.model.known_field(unit) or study.load().receptive_field(unit)
+
+
+def frame_of(study: Study, unit: Unit) -> tuple[Region, str]:
+    """What to draw round in the unit's images, and a sentence for it."""
+    row, column = unit.layer.on_grid(unit.row, unit.column)
+    if unit.layer.layout == "tokens" and row >= 0:
+        size = study.model.architecture.side / unit.layer.grid[0]
+        down, across = (range(round(at * size), round((at + 1) * size)) for at in (row, column))
+        where = f"The frame is the unit's own patch, in row {row} and column {column}."
+        return (down, across), f"{where} It also hears from the others."
+    field = receptive_field(study, unit)
+    extent = f"{len(field[1])} × {len(field[0])} px"
+    return field, f"The frame is the receptive field, all that the unit can see: {extent}."
 
 
 def framed(image: np.ndarray, field: tuple[range, range]) -> np.ndarray:
@@ -40,6 +54,8 @@ def channel_map(study: Study, unit: Unit, stimulus: int) -> np.ndarray:
     image, layer = study.draw()[stimulus], unit.layer
     responses = study.load().responses(image, [layer], relu=study.relu)[layer.name]
     grid = responses.reshape(layer.shape)[:, :, unit.channel]
+    if layer.layout == "array":  # Its units have no places.
+        grid = grid[unit.row, unit.column]
     grid = grid.ravel()[-math.prod(layer.grid) :].reshape(layer.grid)  # Without class tokens.
     stretched = Image.fromarray(grid).resize(image.shape[:2], Image.Resampling.NEAREST)
     return _tinted(image, np.asarray(stretched))

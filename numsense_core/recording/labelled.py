@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import Field
 
 from numsense_core.errors import InputError
-from numsense_core.networks.architecture import Layer
+from numsense_core.networks.layer import Layer
 from numsense_core.recording.source import Source
 from numsense_core.roles import PARTS, Roles
 from numsense_core.runtime.progress import Progress, silent

@@ -1,13 +1,14 @@
 """What an analysis needs of its input, be that a study or a user's own responses."""
 
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from numsense_core.errors import InputError
-from numsense_core.networks.architecture import Layer
+from numsense_core.networks.layer import Layer
 from numsense_core.roles import Roles
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.runtime.store import Arrays
@@ -117,7 +118,9 @@ class Source:
 
     def require_layers_of(self, other: "Source") -> None:
         """Refuse to follow the other's units into a source that has no such units."""
-        mine = {(layer.name, layer.shape) for layer in self.all_layers}
+        mine = set()
+        with suppress(InputError):
+            mine = {(each.name, self.layer(each.name).shape) for each in other.chosen_layers}
         if not {(layer.name, layer.shape) for layer in other.chosen_layers} <= mine:
             raise InputError(
                 f"'{self.label}' has other layers than '{other.label}', so their units cannot be "

@@ -86,6 +86,8 @@ STUDIES = Section("saved study", "studies", ".numsense")
 SWEEPS = Section("sweep", "sweeps", ".json")
 CLASSIFIERS = Section("classifier", "classifiers", ".safetensors", CLASSIFIER_NAMES)
 CHECKPOINTS = Section("training checkpoint", "classifiers", ".checkpoint", CLASSIFIER_NAMES)
+EPOCHS = Section("classifier", "epochs", ".safetensors", CLASSIFIER_NAMES + "-epoch[0-9]{1,4}")
+#: Those that version 0.1.0 had.
 SECTIONS = (SETS, STUDIES, SWEEPS, CLASSIFIERS, CHECKPOINTS)
 
 

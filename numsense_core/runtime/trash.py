@@ -1,6 +1,7 @@
 """The library's bin, which makes a deletion something that can be undone."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,41 +14,49 @@ _BIN, _TITLE = "deleted", "title.txt"
 
 @dataclass(frozen=True)
 class Deleted:
-    """A file in the bin, at ``deleted/TIME/SECTION/NAME``. Its title is in ``deleted/TIME``."""
+    """Files that were deleted together: ``deleted/TIME`` has their title, and each as
+    ``SECTION/NAME``."""
 
-    path: Path
+    folder: Path
+
+    @property
+    def paths(self) -> list[Path]:
+        return sorted(self.folder.glob("*/[!.]*"))
 
     @property
     def title(self) -> str:
+        name = self.paths[0].name if self.paths else ""
         with suppress(OSError):
-            return (self.path.parents[1] / _TITLE).read_text("utf-8") or self.path.name
-        return self.path.name
+            return (self.folder / _TITLE).read_text("utf-8") or name
+        return name
 
     def restore(self) -> None:
-        if not self.path.exists():
-            return
-        if (home := library_root() / self.path.parent.name / self.path.name).exists():
+        homes = {path: library_root() / path.relative_to(self.folder) for path in self.paths}
+        if any(home.exists() for home in homes.values()):
             raise InputError(f"The library has '{self.title}' again. Delete that one first.")
         with explaining_library_errors():
-            home.parent.mkdir(exist_ok=True)
-            self.path.rename(home)
+            for path, home in homes.items():
+                home.parent.mkdir(exist_ok=True)
+                path.rename(home)
         self.erase()
 
     def erase(self) -> None:
-        """Delete it for good."""
+        """Delete them for good."""
         with explaining_library_errors():
-            self.path.unlink(missing_ok=True)
-            (self.path.parents[1] / _TITLE).unlink(missing_ok=True)
+            for path in (*self.paths, self.folder / _TITLE):
+                path.unlink(missing_ok=True)
         with suppress(OSError):
-            self.path.parent.rmdir()
-            self.path.parents[1].rmdir()
+            for folder in (*self.folder.iterdir(), self.folder):
+                folder.rmdir()
 
 
-def delete(path: Path, title: str) -> None:
-    """Move a file of the library to the bin, unless it has gone already."""
+def delete(path: Path, title: str, belongings: Iterable[Path] = ()) -> None:
+    """Move a file of the library to the bin, with any that belong to it, unless it has gone."""
     with explaining_library_errors():
         if path.exists():
-            path.rename(place_in_bin(path, title))
+            folder = _new_folder(title)
+            for each in filter(Path.exists, [*belongings, path]):
+                each.rename(_place(each, folder))
 
 
 def erase(items: list[Deleted]) -> None:
@@ -57,13 +66,21 @@ def erase(items: list[Deleted]) -> None:
 
 def deleted() -> list[Deleted]:
     """What is in the bin, the latest first."""
-    paths = (library_root() / _BIN).glob("[0-9]" * 19 + "/*/[!.]*")
-    return [Deleted(path) for path in sorted(paths, reverse=True)]
+    folders = sorted((library_root() / _BIN).glob("[0-9]" * 19), reverse=True)
+    return [item for item in map(Deleted, folders) if item.paths]
 
 
 def place_in_bin(path: Path, title: str) -> Path:
-    folder = library_root() / _BIN / str(time.time_ns())
-    (folder / path.parent.name).mkdir(parents=True, exist_ok=True)
+    return _place(path, _new_folder(title))
+
+
+def _new_folder(title: str) -> Path:
+    (folder := library_root() / _BIN / str(time.time_ns())).mkdir(parents=True, exist_ok=True)
     with suppress(OSError):  # A full disk must not stop a deletion.
         (folder / _TITLE).write_text(title, "utf-8")
+    return folder
+
+
+def _place(path: Path, folder: Path) -> Path:
+    (folder / path.parent.name).mkdir(exist_ok=True)
     return folder / path.parent.name / path.name

@@ -1,5 +1,6 @@
 """Fetching a network's weights, as a job of its own: it outlasts the study that first needed it."""
 
+from numsense_core.networks import offering
 from numsense_core.networks.catalogue import find_model
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import Progress
@@ -19,6 +20,24 @@ class Download(Job):
 
     def work(self, progress: Progress) -> None:
         find_model(self.network).weights.fetch(progress)
+
+
+class Adding(Job):
+    """Makes a network from the dashboard's search ready, and puts it on the list."""
+
+    network: str
+
+    @property
+    def title(self) -> str:
+        return self.network
+
+    def is_done(self) -> bool:
+        return self.network in offering.found()
+
+    def work(self, progress: Progress) -> None:
+        progress("Finding its layers", 0)
+        find_model(self.network).weights.fetch(progress)
+        offering.add_found(self.network)
 
 
 def download_for(job: Job) -> Download | None:

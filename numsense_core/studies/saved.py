@@ -56,7 +56,13 @@ class SavedStudy(Study):
     def model(self) -> Model:
         # A file may name any network, so only one that is on offer here is looked up.
         if self.network in model_titles():
-            return find_model(self.network)
+            model = find_model(self.network)
+            ours, theirs = (
+                [(layer.name, layer.shape) for layer in each.architecture.layers]
+                for each in (model, self.file)
+            )
+            if ours == theirs:
+                return model
         return absent_model(self.file.network_title, self.file.architecture)
 
     @property

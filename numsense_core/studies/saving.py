@@ -36,7 +36,7 @@ def write_study(
             archive.writestr("set.zip", _imported_set(study, study.stimuli), zipfile.ZIP_STORED)
         for number, (entry, arrays) in enumerate(entries):
             kind, settings = type(entry).__name__, settings_as_json(entry)
-            file = f"entries/{number}-{kind}-{settings['layer']}.npz"
+            file = f"entries/{number}-{kind}-{settings['layer'].replace('/', '-')}.npz"
             axes = {name: entry.axes(name) for name in arrays}
             listed.append({"kind": kind, "settings": settings, "file": file, "arrays": axes})
             np.savez(buffer := io.BytesIO(), allow_pickle=False, **arrays)

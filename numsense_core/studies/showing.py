@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from numsense_core.networks.architecture import Layer
 from numsense_core.networks.device import has_room, on_best_device
+from numsense_core.networks.layer import Layer
 from numsense_core.recording.compact import Recording
 from numsense_core.recording.scratch import Scratch
 from numsense_core.recording.steps import SourceEntry
@@ -41,14 +41,18 @@ class CachedResponses(SourceEntry):
 
 def deep_layers(study: "Study") -> list[str]:
     """The layers whose responses are worth caching."""
-    return [layer.name for layer in study.all_layers if layer.units <= MOST_CACHED_UNITS]
+    return [layer.name for layer in study.all_layers if is_deep(layer)]
+
+
+def is_deep(layer: Layer) -> bool:
+    return layer.units <= MOST_CACHED_UNITS
 
 
 def record(
     study: "Study", names: Collection[str], progress: Progress, scratch: Scratch | None = None
 ) -> dict[str, Any]:
     """Each layer's recording, by depth. The network runs once, for all those not in the cache."""
-    layers = [layer for layer in study.all_layers if layer.name in names]
+    layers = study.model.architecture.chosen(names) if names else ()
     cached = {layer.name: CachedResponses(study, layer.name).read() for layer in layers}
     recordings = {name: Recording.from_arrays(arrays) for name, arrays in cached.items() if arrays}
     if missing := [layer for layer in layers if layer.name not in recordings]:
@@ -96,7 +100,7 @@ def cache_deepest(study: "Study", recordings: Mapping[str, Any]) -> None:
     bytes_per_unit = 4 * len(study.roles.features) + 6
     room = STUDY_BUDGET - sum(bytes_per_unit * each.size for each in recordings.values())
     for name, recording in reversed(list(recordings.items())):
-        if name not in deep_layers(study):
+        if not is_deep(study.layer(name)):
             return
         room -= (size := recording.nbytes)
         if room < 0 or size > LARGEST_CACHED:

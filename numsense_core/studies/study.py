@@ -9,9 +9,10 @@ import pandas as pd
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from numsense_core.errors import InputError
-from numsense_core.networks.architecture import Layer
+from numsense_core.networks.architecture import ALL
 from numsense_core.networks.catalogue import find_model
-from numsense_core.networks.families.modules import is_own_module, register_network
+from numsense_core.networks.families.modules import is_own_module, network_name
+from numsense_core.networks.layer import CLASS, MEAN, Layer, Pooled
 from numsense_core.networks.model import Model
 from numsense_core.recording.source import Source
 from numsense_core.roles import Roles
@@ -36,15 +37,11 @@ MOST_RESPONSES = 6 * 10**9
 BEFORE_RELU = "before_relu"
 
 
-def _named(network: object) -> object:
-    return register_network(network) if hasattr(network, "named_modules") else network
-
-
 class Study(Spec, Source):
     """Which stimuli go through which network. The criterion is chosen afterwards.
 
     ``stimuli`` is a design or its name, and ``network`` a name or any ``nn.Module``. With no
-    ``layers``, all are read; with ``relu=False``, they are read before the activation function.
+    ``layers``, the default ones are read. With ``relu=False``, they are read before the activation.
     ``cues`` are measured features, such as ``hull``, to add to a built-in set's confounds.
     ``permutations`` is the number of shuffles in each test.
     """
@@ -52,15 +49,20 @@ class Study(Spec, Source):
     stimuli: AnyDesign = WholeNumbers()
     network: Annotated[
         str,
-        BeforeValidator(_named),
+        BeforeValidator(network_name),
         Field(
-            description="vgg16, alexnet, resnet18, vit-tiny, a reference model such as blur, a "
-            "timm name or a classifier's name. "
-            "Add -untrained for random weights, or @FILE for your own"
+            description="A name from timm or torchvision, a Hugging Face id, a reference model "
+            "such as blur, a classifier's name, or package.module:factory. Add -224px for an input "
+            "size, and -untrained for random weights or @FILE for your own"
         ),
     ] = "vgg16"
     layers: Annotated[
-        tuple[str, ...], Listed, Field(description="Such as conv1,conv13. By default, all")
+        tuple[str, ...],
+        Listed,
+        Field(
+            description="Such as conv1,conv13, or any that `numsense layers` lists. LAYER/mean has "
+            "each channel's mean, LAYER/class the class token, and all stands for the default ones"
+        ),
     ] = ()
     relu: bool = True
     cues: Annotated[
@@ -102,14 +104,13 @@ class Study(Spec, Source):
 
     @property
     def all_layers(self) -> tuple[Layer, ...]:
-        return self.model.architecture.layers
+        """The default ones and the chosen ones."""
+        return self.model.architecture.chosen([ALL, *self.layers] if self.layers else ())
 
     @property
     def chosen_layers(self) -> tuple[Layer, ...]:
         """By depth."""
-        architecture = self.model.architecture
-        chosen = {architecture.layer(name).name for name in self.layers or architecture.names}
-        return tuple(layer for layer in architecture.layers if layer.name in chosen)
+        return self.model.architecture.chosen(self.layers)
 
     @property
     def seed(self) -> int:
@@ -140,7 +141,7 @@ class Study(Spec, Source):
     @property
     def reads_activations(self) -> bool:
         """Whether its layers are activation functions, and not the outputs of blocks."""
-        return not any(layer.module for layer in self.chosen_layers)
+        return all(layer.is_activation for layer in self.chosen_layers)
 
     @property
     def description(self) -> str:
@@ -151,8 +152,14 @@ class Study(Spec, Source):
             f"{len(labelling.target_levels)} levels of {words(self.roles.target)}; seed "
             f"{self.seed}) to {self.model.title}, and read {sum(n.units for n in layers):,} units "
             f"in {len(layers)} of its layers{where * self.reads_activations}, in float32. "
-            f"{self.model.about}"
+            f"{self._pooling}{self.model.about}"
         ).rstrip()
+
+    @property
+    def _pooling(self) -> str:
+        parts = dict.fromkeys(each.part for each in self.chosen_layers if isinstance(each, Pooled))
+        what = {MEAN: "one channel's mean over positions", CLASS: "one channel of the class token"}
+        return "".join(f"A unit of a /{part} layer is {what[part]}. " for part in parts)
 
     @property
     def _stimuli_label(self) -> str:
@@ -235,8 +242,8 @@ class Study(Spec, Source):
     def _require_relu(self) -> None:
         if not (self.relu or self.reads_activations):
             raise InputError(
-                f"The layers of {self.model.title} are not activation functions, so nothing can be "
-                "read before the ReLU. Read the responses after it, as is the default."
+                f"These layers of {self.model.title} are not activation functions, so nothing can "
+                "be read before the ReLU. Read the responses after it, as is the default."
             )
 
     def within_limit(self) -> Self:

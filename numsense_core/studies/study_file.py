@@ -119,7 +119,7 @@ def read_study_file(path: Path) -> StudyFile:
             stops=list(nulls),
             **{key: about[key] for key in _AS_WRITTEN},
         )
-        layers = map(found.architecture.layer, found.settings["layers"] or found.architecture.names)
+        layers = found.architecture.chosen(found.settings["layers"])
         needed = {(kind, layer.name) for layer in layers for kind in ("Summary", "UnitStatistics")}
     if not needed <= {(entry["kind"], entry["settings"]["layer"]) for entry in listed}:
         raise InputError(f"{path.name} lacks its results. Run the study, and save it again.")

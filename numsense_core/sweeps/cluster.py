@@ -7,6 +7,7 @@ from typing import Any
 from numsense_core.analyses.analysis import Analysis
 from numsense_core.analyses.registry import analysis_type
 from numsense_core.errors import InputError
+from numsense_core.networks import offering
 from numsense_core.runtime.progress import Progress
 from numsense_core.runtime.store import Arrays, temporary_cache
 from numsense_core.sweeps.plan import Cell, Sweep
@@ -37,7 +38,7 @@ def run_on_cluster(
                 (analysis := sweep.analysis_of(cell)).check()
                 analysis.fetch(progress)
                 if not analysis.is_done():
-                    order = analysis.name, analysis.model_dump(mode="json")
+                    order = analysis.name, analysis.model_dump(mode="json"), offering.named()
                     pending[client.submit(compute_cell, *order, pure=False)] = cell, analysis
             except Exception as error:
                 yield cell, error
@@ -57,8 +58,11 @@ def run_on_cluster(
             progress("Running on the cluster", (number + 1) / total)
 
 
-def compute_cell(name: str, settings: dict[str, Any]) -> dict[str | None, Arrays]:
+def compute_cell(
+    name: str, settings: dict[str, Any], networks: list[str]
+) -> dict[str | None, Arrays]:
     """On a worker: run the analysis in a cache of its own, and hand its steps' arrays back."""
+    offering.offer(networks)
     with temporary_cache():
         (analysis := analysis_type(name)(**settings)).run()
         return {step.fingerprint(): step.load() for step in analysis.steps()}

@@ -9,7 +9,6 @@ import pandas as pd
 from numsense_core.recording.steps import METHOD
 from numsense_core.runtime.library import SWEEPS, require_format, storing, to_be_replaced
 from numsense_core.spec import digest
-from numsense_core.stimuli.catalogue import Imported
 from numsense_core.sweeps.plan import KEYS, Sweep
 
 FORMAT = 2
@@ -26,7 +25,7 @@ class KeptSweep:
     @property
     def outdated(self) -> bool:
         """Whether it may hold a p from a test that has been replaced."""
-        return self.method == 1 and Imported.name in self.sweep.stimuli
+        return self.method == 1 and self.sweep.has_imports
 
 
 def read_sweep(path: Path) -> KeptSweep:

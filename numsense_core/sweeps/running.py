@@ -1,10 +1,14 @@
 """Running a sweep into one table."""
 
+import os
+from pathlib import Path
+
 import pandas as pd
 
 from numsense_core.analyses.selectivity.result import COLUMNS, StudyResult
 from numsense_core.analyses.tables import readable
 from numsense_core.errors import NumsenseError
+from numsense_core.networks.names import Name
 from numsense_core.results.result import Result
 from numsense_core.runtime.progress import Progress, part_of, silent
 from numsense_core.sweeps.cluster import run_on_cluster
@@ -28,12 +32,12 @@ def run_sweep(
     sweep.check()
     earlier = earlier_run(sweep)
     failures = dict(run_on_cluster(sweep, scheduler, progress)) if scheduler else {}
-    tables = []
-    for number, cell in enumerate(sweep.cells):
+    tables, cells = [], sweep.cells
+    for number, cell in enumerate(cells):
         try:
             if cell in failures:
                 raise failures[cell]
-            within = part_of(progress, number, len(sweep.cells))
+            within = part_of(progress, number, len(cells))
             table = _rows(sweep.analysis_of(cell).compute(within), sweep.analysis)
         except Exception as error:  # One cell's failure must not lose the others.
             table = pd.DataFrame({"error": [_cause(error)]})
@@ -60,12 +64,29 @@ def readable_sweep(sweep: Sweep, table: pd.DataFrame) -> pd.DataFrame:
     return done[KEYS].rename(columns=str.capitalize).join(worded)
 
 
+def by_checkpoint(sweep: Sweep, table: pd.DataFrame) -> pd.DataFrame | None:
+    """For a sweep of checkpoints: the deepest rows, with their ``checkpoint`` and ``series``."""
+    deepest = finished(table).groupby(KEYS, sort=False).tail(1)
+    if len(sweep.networks) > 1 or sweep.networks[0] in set(deepest["network"]):
+        return None
+    folder = Name.read(sweep.networks[0]).file
+    names = [
+        os.path.relpath(Name.read(name).file, Path(folder).expanduser())
+        if folder
+        else name.split("-")[-1]
+        for name in deepest["network"]
+    ]
+    seeds = ", seed " + deepest["seed"].astype(str) if len(sweep.seeds) > 1 else ""
+    return deepest.assign(checkpoint=names, series=deepest["stimuli"] + seeds)
+
+
 def sweep_finding(sweep: Sweep, table: pd.DataFrame) -> str:
     deepest = finished(table).groupby(KEYS, sort=False).tail(1)
     if deepest.empty:
         return "Every cell of this sweep failed."
     if not sweep.is_of_studies:
-        return f"{len(deepest)} of {len(sweep.cells)} cells have a result, each with its finding."
+        cells = len(table.drop_duplicates(KEYS))
+        return f"{len(deepest)} of {cells} cells have a result, each with its finding."
     means = deepest.groupby(["network", "stimuli"])["proportion"].mean()
     best = " on ".join(means.idxmax())
     return (

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from numsense_core.networks.architecture import Architecture, Step
+from numsense_core.networks.architecture import Architecture
+from numsense_core.networks.layer import Step
 from numsense_core.runtime.folders import SITE
 
 POOL = Step(None, 2, 2)

@@ -10,7 +10,8 @@ from torch import nn
 
 from numsense_core import Result
 from numsense_core.analyses.analysis import Analysis
-from numsense_core.networks.architecture import Architecture, Layer
+from numsense_core.networks.architecture import Architecture
+from numsense_core.networks.layer import Layer
 from numsense_core.networks.model import Model
 from numsense_core.networks.weights import Untrained
 from numsense_core.recording.steps import Step

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from numsense_core import Study
-from numsense_core.networks.architecture import Architecture, Step
+from numsense_core.networks.architecture import Architecture
 from numsense_core.networks.families.stacks import Stack
+from numsense_core.networks.layer import Step
 from numsense_core.networks.loading import load
 from numsense_core.networks.passes import Pass, sample_of
 from numsense_core.networks.sparse_pass import SparsePass

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Self
 
-from numsense_core.networks.architecture import Architecture, Layer
+from numsense_core.networks.architecture import Architecture
+from numsense_core.networks.layer import Layer
 from numsense_core.networks.model import Model
 from numsense_core.networks.weights import Weights
 

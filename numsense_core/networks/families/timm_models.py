@@ -1,15 +1,13 @@
 """The networks that timm builds."""
 
 import json
+import re
 from dataclasses import dataclass
-from functools import lru_cache
-from importlib.metadata import version
-from typing import TYPE_CHECKING, Any, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from numsense_core.networks.architecture import Architecture
-from numsense_core.networks.model import Model
+from numsense_core.networks.families.library import Blueprint, LibraryModel, listed_by
 from numsense_core.networks.weights import HubWeights
-from numsense_core.runtime.cache import Entry
 
 if TYPE_CHECKING:
     from torch import nn
@@ -21,50 +19,66 @@ _SHORT_NAMES = {
 
 
 @dataclass(frozen=True)
-class TimmModel(Model):
-    timm_name: str
+class TimmModel(LibraryModel):
+    library = "timm"
+    kind_of_weights = HubWeights
 
     @classmethod
-    @lru_cache(maxsize=64)
-    def find(cls, name: str) -> Self | None:
-        title, name = _SHORT_NAMES.get(name, (name, name))
-        try:
-            about = json.loads(_Description(name, version("timm")).text(lambda: _ask(name)))
-        except _NotInTimm:
-            return None
-        architecture = Architecture.from_json(about["architecture"])
-        return cls(title, architecture, HubWeights(about["repository"]), name)
+    def could_be(cls, name: str) -> bool:
+        return bool(re.fullmatch(r"[\w.-]+", _in_timm(name)))
 
-    def build(self) -> "nn.Module":
+    @classmethod
+    def title_of(cls, name: str) -> str:
+        return _SHORT_NAMES[name][0] if name in _SHORT_NAMES else _in_timm(name)
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [*_SHORT_NAMES, *listed_by("timm", _pretrained_names)]
+
+    @classmethod
+    def weights_of(cls, name: str) -> HubWeights | None:
+        if not (cls.could_be(name) and (about := _configuration(name))):
+            return None
+        return HubWeights(about.hf_hub_id or f"timm/{_in_timm(name)}")
+
+    @classmethod
+    def blueprint(cls, name: str, side: int | None) -> Blueprint:
+        about, settings = _configuration(name), dict[str, Any](model_name=_in_timm(name))
+        if side and about.fixed_input_size:  # timm then resamples the embedding of positions.
+            settings["img_size"] = side
+        return Blueprint(settings, side or about.input_size[-1], about.mean, about.std)
+
+    @classmethod
+    def construct(cls, **settings: Any) -> "nn.Module":
         import timm
 
-        return timm.create_model(self.timm_name)
+        return timm.create_model(**settings)
+
+    def pretrained(self, path: Path) -> "nn.Module":
+        # With custom_load, timm would take the hub's file for the original NumPy archive.
+        source = {"file": str(path), "custom_load": False}
+        settings = json.loads(self.settings)
+        return self.construct(**settings, pretrained=True, pretrained_cfg_overlay=source)
 
 
-@dataclass(frozen=True)
-class _Description(Entry):
-    """Asking timm takes seconds of imports, which a cached study should not pay."""
-
-    name: str
-    timm_version: str
-
-
-class _NotInTimm(Exception):
-    pass
+def _in_timm(name: str) -> str:
+    """Without what the hub puts before it."""
+    return (
+        _SHORT_NAMES[name][1] if name in _SHORT_NAMES else re.sub("^(hf[-_]hub:)?timm/", "", name)
+    )
 
 
-def _ask(name: str) -> str:
+def _configuration(name: str) -> Any:
     import timm
 
-    from numsense_core.networks.tracing import trace
-
-    if not timm.is_model(name) or ":" in name:
-        raise _NotInTimm
     try:
-        module: Any = timm.create_model(name)
+        return timm.is_model(name := _in_timm(name)) and timm.get_pretrained_cfg(name)
     except RuntimeError:  # The part after the dot names no weights.
-        raise _NotInTimm from None
-    about = module.pretrained_cfg
-    architecture = trace(module, about["input_size"][-1], mean=about["mean"], std=about["std"])
-    repository = about.get("hf_hub_id") or f"timm/{name}"
-    return json.dumps({"architecture": architecture.to_json(), "repository": repository})
+        return None
+
+
+def _pretrained_names() -> list[str]:
+    import timm
+
+    tagged = timm.list_models(pretrained=True)
+    return [each for name in tagged for each in (name.partition(".")[0], name)]
