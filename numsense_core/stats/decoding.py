@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from numsense_core.cores import map_on_cores
+from numsense_core.cores import MOST_THREADS, map_on_cores
 from numsense_core.stats.tiles import Recorded, Tiles
 
 FOLDS = 5
@@ -57,7 +57,8 @@ def _most_variable(tiles: Tiles, training: np.ndarray) -> list[np.ndarray]:
         variance = squares - means**2
         return units, variance.where(variance > 1e-12 * squares, 0).sqrt_().float().numpy()
 
-    measured = map_on_cores(measure, range(len(tiles)))
+    threads = 1 if hasattr(tiles, "tile_on_device") else MOST_THREADS  # A GPU has one caller.
+    measured = map_on_cores(measure, range(len(tiles)), threads)
     units, spreads = map(np.hstack, zip(*measured, strict=True))
     most = min(MOST_UNITS, MOST_VALUES // training.shape[1], len(units))
     tops = (torch.from_numpy(spread).topk(most) for spread in spreads)

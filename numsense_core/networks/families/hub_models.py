@@ -99,15 +99,16 @@ class HubModel(LibraryModel):
 
     def renamed(self, saved: "Tensors") -> "Tensors":
         """transformers writes many tensors under older names, which only its loader knows."""
+        import torch
+
         if "text_config" in json.loads(self.settings)["config"]:  # The module is one of two towers.
             return saved
         module, untrained, extra = self._loaded(
             None, state_dict=saved, ignore_mismatched_sizes=True
         )
         found = {name: each for name, each in module.state_dict().items() if name not in untrained}
-        return (
-            {name: saved[name] for name in untrained & saved.keys()} | found | dict.fromkeys(extra)
-        )
+        misfits = {name: saved[name] for name in untrained & saved.keys()}
+        return found | misfits | dict.fromkeys(extra, torch.empty(0))
 
     def _loaded(self, folder: Path | None, **options: Any) -> tuple[Any, set[str], set[str]]:
         """The module, the tensors that its loader drew at random, and those that it left over."""
