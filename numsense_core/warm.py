@@ -43,8 +43,8 @@ def warm_jobs(network: str = "vgg16", *, extras: bool = True) -> list[Job]:
         first = on_page(page)[0]
         jobs.append(first.from_settings(dots if first.for_fractions else whole, {}).job)
     jobs += [*(experiment_trial(numbers) for numbers in SERIES.values()), variety_trial(Recipe())]
+    jobs.append(OverTraining(recipe=Recipe()))
     if extras:
-        jobs.append(OverTraining(recipe=Recipe()))
         restyled = [whole.restyled(**changes) for changes in RESTYLINGS]
         jobs += [Selectivity(study=study).job for study in (*restyled, *other_formats)]
     return list(dict.fromkeys(jobs))

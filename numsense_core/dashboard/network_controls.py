@@ -14,7 +14,7 @@ from numsense_core.networks.names import SIDES, Name
 from numsense_core.networks.weights import Downloaded
 from numsense_core.studies.download import Adding
 
-_ADDING = "adding"
+_ADDING, _SEARCHING = "adding", "searching"
 #: Settings that name a part of the network.
 _PARTS = dict.fromkeys(["layers", "unit"])
 
@@ -25,15 +25,27 @@ def network_control() -> None:
         state.update(network=st.session_state.pop(_ADDING).network, **_PARTS)
         st.rerun()
     state.choice("Network", "network", state.networks_on_offer(), also=_PARTS)
-    if not jobs.follow(_ADDING, adding) or adding:
-        st.button("Keep this network", on_click=st.session_state.pop, args=(_ADDING, None))
-    elif not in_classroom() and st.button(
-        "Find another", icon=":material/search:", type="tertiary"
-    ):
+    if jobs.follow(_ADDING, adding) and adding:  # It has finished meanwhile.
+        st.rerun()
+    if adding:
+        st.button("Never mind", on_click=st.session_state.pop, args=(_ADDING, None))
+    elif not in_classroom():
+        st.button(
+            "Find a network", icon=":material/search:", type="tertiary", on_click=_open_search
+        )
+    if st.session_state.get(_SEARCHING):  # A job's news redraws the page, and must not close it.
         _search()
 
 
-@st.dialog("Find a network")
+def _open_search() -> None:
+    st.session_state[_SEARCHING] = True
+
+
+def _close_search() -> None:
+    st.session_state[_SEARCHING] = False
+
+
+@st.dialog("Find a network", on_dismiss=_close_search)
 def _search() -> None:
     with st.spinner("Listing the networks"):
         names = known_names()
@@ -61,7 +73,8 @@ def _search() -> None:
                 "For your own code or weights, start with numsense app --network NAME."
             )
         name = Name(name.base, side or name.side, 0 if untrained else name.seed)
-        size = _download_size(name)
+        with st.spinner("Looking it up"):
+            size = _download_size(name)
     except NumsenseError as error:
         display.error(error)
         return
@@ -73,6 +86,7 @@ def _search() -> None:
     if st.button("Download and use it" if size else "Use it", type="primary"):
         st.session_state[_ADDING] = job = Adding(network=str(name))
         jobs.ask_for(job)
+        _close_search()
         st.rerun()
 
 
@@ -113,7 +127,7 @@ def layer_controls(architecture: Architecture) -> list[str]:
         placeholder="The usual ones",
         help="The usual layers come first in the list, and then every module by its path.",
     )
-    kinds = {"": "Each channel at each position", MEAN: "Each channel's mean"}
+    kinds = {"": "Every position", MEAN: "Each channel's mean"}
     if part == CLASS or architecture.layers[-1].class_tokens:
         kinds[CLASS] = "The class token"
     listed = {"options": list(kinds), "format_func": kinds.__getitem__}

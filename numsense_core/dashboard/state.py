@@ -200,7 +200,7 @@ def study(stimuli: str | None = None, given: Params | None = None) -> Study:
         return opened.replace(layers=settings.get("layers") or opened.layers)
     # A network's name can hold a path, and a visitor must not choose one.
     if settings.get("network", "vgg16") not in networks_on_offer():
-        search = "" if in_classroom() else ", or search for it with Find another"
+        search = "" if in_classroom() else ", or add it with Find a network"
         raise InputError(f"That network is not on offer here. Choose one from the list{search}.")
     return Study.from_settings(name, settings).within_limit()
 

@@ -21,6 +21,7 @@ MOST_CLASS_TOKENS = 8
 @dataclass(frozen=True)
 class _Output:
     shape: torch.Size
+    total: float
     within: str
     #: Whether the latest weights worked along its last axis, and that axis is the contiguous one.
     by_last_axis: bool
@@ -32,19 +33,25 @@ def outputs_of(module: nn.Module, image: torch.Tensor) -> tuple[list[Layer], int
     """Unnamed layers in the order of computing, and the multiplications for this one image."""
     with FlopCounterMode(display=False) as counter:
         alone = _watch(module, image)
-    paired = {}
-    with suppress(RuntimeError):  # Some modules take one image only.
-        paired = _watch(module, torch.cat([image, image]))
+    paired, noise = {}, torch.rand(image.shape, generator=torch.Generator().manual_seed(0))
+    with suppress(RuntimeError, ValueError, AssertionError):  # Some modules take one image only.
+        paired = _watch(module, torch.cat([image + noise] * 2))
     layers = []
     for (path, call), output in alone.items():
-        twice = paired[path, call].shape if (path, call) in paired else (2, *output.shape[1:])
-        # The axis that grows is the images'. Without one, this is no response but a constant.
-        sizes = enumerate(zip(output.shape, twice, strict=False))
-        growing = [axis for axis, (one, two) in sizes if two == 2 * one]
-        if len(growing) == 1 and len(output.shape) == len(twice) > 1:
-            layer = Layer("", (0, 0, 0), path, call, within=output.within)
-            layers.append(_laid_out(layer, output, growing[0]))
+        if (axis := _images_axis(output, paired.get((path, call)))) is not None:
+            layers.append(_laid_out(Layer("", (0, 0, 0), path, call), output, axis))
     return layers, counter.get_total_flops() // 2
+
+
+def _images_axis(alone: _Output, paired: _Output | None) -> int | None:
+    """The axis that doubles with a second image. A constant, such as an embedding, has none."""
+    if len(alone.shape) < 2:
+        return None
+    if paired and len(paired.shape) == len(alone.shape) and paired.shape != alone.shape:
+        growing = [axis for axis, size in enumerate(paired.shape) if size != alone.shape[axis]]
+        return growing[0] if len(growing) == 1 else None
+    is_constant = paired and paired.total == alone.total != 0
+    return 0 if alone.shape[0] == 1 and not is_constant else None
 
 
 def _watch(module: nn.Module, images: torch.Tensor) -> dict[tuple[str, int], _Output]:
@@ -66,6 +73,7 @@ def _watch(module: nn.Module, images: torch.Tensor) -> dict[tuple[str, int], _Ou
         if output.is_floating_point() and output.ndim and output.numel():
             outputs[path, calls[path]] = _Output(
                 output.shape,
+                output.sum().item(),
                 running[-1],
                 isinstance(weighted, nn.Linear | nn.LayerNorm) and output.stride(-1) == 1,
                 in_attention=not attending.isdisjoint(running),
@@ -105,4 +113,5 @@ def _laid_out(layer: Layer, output: _Output, images: int) -> Layer:
         layout="vector" if is_vector else layout,  # type: ignore[arg-type]
         sees_everything=is_vector or output.after_attention,
         axes=(images, *axes),
+        within=output.within,
     )

@@ -32,6 +32,11 @@ def frame_of(study: Study, unit: Unit) -> tuple[Region, str]:
         down, across = (range(round(at * size), round((at + 1) * size)) for at in (row, column))
         where = f"The frame is the unit's own patch, in row {row} and column {column}."
         return (down, across), f"{where} It also hears from the others."
+    if unit.layer.layout == "tokens":
+        return (
+            study.model.architecture.whole_image,
+            "A class token has no patch, and hears from all.",
+        )
     field = receptive_field(study, unit)
     extent = f"{len(field[1])} × {len(field[0])} px"
     return field, f"The frame is the receptive field, all that the unit can see: {extent}."

@@ -50,15 +50,13 @@ class TrainingResult(Result):
         from numsense_core.charts import training as charts
 
         table, answers = self.table, self.generalisation
+        shares = "The share of units that are selective for number. Solid points have p ≤ .05."
+        pairs = "Those units in the hardest condition of cue conflict. Solid points pass all four."
+        own = "The classifier's own answers. It learns from images like the baseline's."
         return [
-            Figure("accuracy", "The classifier's own answers.", charts.accuracy(answers), answers),
-            Figure("selective", "Solid points have p ≤ .05.", charts.selective(table), table),
-            Figure(
-                "conflict",
-                "Solid points pass in all four conditions. Without selective units, there is none.",
-                charts.conflict(table),
-                table,
-            ),
+            Figure("selective", shares, charts.selective(table), table),
+            Figure("conflict", pairs, charts.conflict(table), table),
+            Figure("accuracy", own, charts.accuracy(answers), answers),
         ]
 
 
@@ -165,12 +163,14 @@ def _finding(units: pd.DataFrame, answers: pd.DataFrame) -> str:
     deepest = units[units["layer"] == LAYERS[-1]].set_index("epoch")
     own = answers[answers["test_set"] == BASELINE]["accuracy"]
     first, last = map(percent, deepest["proportion"].iloc[[0, -1]])
+    final = answers[answers["epoch"] == deepest.index[-1]].set_index("test_set")["accuracy"]
     failing = deepest.index[deepest["verdict"] != PASSES]
     lasting = deepest.index[deepest.index > max(failing, default=-1)]
     ending = "in the end do not pass cue conflict"
     if len(lasting):
         ending = f"pass cue conflict from epoch {lasting[0]} on"
     return (
-        f"As accuracy goes from {own.iloc[0]:.0%} to {own.iloc[-1]:.0%}, the selective units of "
-        f"{LAYERS[-1]} go from {first} to {last}, and {ending}."
+        f"As accuracy goes from {own.iloc[0]:.1%} to {own.iloc[-1]:.1%}, the selective units of "
+        f"{LAYERS[-1]} go from {first} to {last}, and {ending}. At the end its worst test set "
+        f"is {final.idxmin().replace('-', ' ')}, at {final.min():.1%}."
     )

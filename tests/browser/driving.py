@@ -109,6 +109,7 @@ def go_to(page, section, title):
 
 def download(page, name):
     """Press a download button, and return the file."""
+    settle(page)  # A button from the run before has lost its file.
     with page.expect_download() as started:
         button(page, name).click()
     return started.value.path()

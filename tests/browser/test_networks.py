@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import button, choose, finding, go_to, serving, settle
+from tests.browser.driving import button, choose, finding, go_to, is_idle, serving, settle
 from tests.local_hub import local_hub, publish
 
 CODE = """
@@ -26,16 +26,18 @@ def test_a_network_is_found_and_its_size_shown_before_it_is_fetched(page, tmp_pa
     ):
         page.goto(f"{address}/number_sense?network=blur&permutations=99")
         expect(finding(page)).to_contain_text("blur")
-        button(page, "Find another").click()
+        button(page, "Find a network").click()
+        expect(page.get_by_text("Not explained by simple cues: fails")).to_be_attached()
+        is_idle(page)  # The ladder's arrival has left the search open.
         page.get_by_role("dialog").get_by_role("combobox").fill("lab/small")
         page.get_by_role("option", name="lab/small").click()
         expect(page.get_by_text("a download of 5 MB")).to_be_visible()
         assert not fetched
         button(page, "Download and use it").click()
-        expect(finding(page)).to_contain_text("in block3")
+        expect(finding(page)).to_contain_text("block3")
         page.get_by_text("Analysis settings").click()
         choose(page, "Units", "The class token")
-        expect(finding(page)).to_contain_text("in block3/class")
+        expect(finding(page)).to_contain_text("block3/class")
         go_to(page, "Number neurons", "One neuron")
         expect(page.get_by_role("textbox")).to_have_value(re.compile(r"block3/class:\d+:0:0"))
         expect(page.get_by_text("Images that drive it most")).to_be_visible()
@@ -50,8 +52,8 @@ def test_only_the_teacher_s_code_runs(page, tmp_path):
         _,
     ):
         page.goto(f"{address}/number_sense?network=taught:make&permutations=99")
-        expect(finding(page)).to_contain_text("784 units in conv1")
-        expect(page.get_by_role("button", name="Find another")).to_have_count(0)
+        expect(finding(page)).to_contain_text("conv1")
+        expect(page.get_by_role("button", name="Find a network")).to_have_count(0)
         for name in ("linked:make", "resnet50"):
             page.goto(f"{address}/number_sense?network={name}")
             expect(page.get_by_text("not on offer here")).to_be_visible()

@@ -51,7 +51,6 @@ TIMM = {
     "swin_tiny_patch4_window7_224": ((7, 7, 768), "layers.3", channels_last),
     "vit-tiny-64px": ((17, 1, 192), "norm", channels_last),
     "vit_small_patch14_reg4_dinov2-56px": ((21, 1, 384), "blocks.11", channels_last),
-    "levit_128s": ((16, 1, 384), "stages.2", channels_last),
 }
 
 
@@ -76,8 +75,7 @@ def test_responses_are_the_library_s_own(family, tmp_path):
     assert_close(found[path], expected)
     positions = expected.reshape(-1, expected.shape[-1])[getattr(theirs, "num_prefix_tokens", 0) :]
     assert_close(found[f"{path}/mean"], positions.mean(0))
-    if "levit" not in name:  # Its scores are the mean of two heads'.
-        assert_close(found[last.name], scores)
+    assert_close(found[last.name], scores)
 
 
 def test_no_block_of_an_untrained_twin_is_switched_off(family):
@@ -126,6 +124,11 @@ def test_ablation_is_a_hook_that_zeroes_the_channel(family):
     with network.module.get_submodule(layer.path).register_forward_hook(zero):
         assert_close(silenced, torch.tensor(network.responses(image, [last])[last.name]))
     assert not np.allclose(silenced, intact), name
+
+
+def test_levit_has_all_its_blocks():
+    grids = [layer.grid for layer in find_model("levit_128s").architecture.layers]
+    assert grids == 2 * [(14, 14)] + 4 * [(7, 7)] + 5 * [(4, 4)]
 
 
 def test_timm_s_loader_fits_trained_weights_to_another_size(tmp_path, monkeypatch):

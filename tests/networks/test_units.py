@@ -7,7 +7,7 @@ from numsense_core import InputError, SideBySide, Study
 from numsense_core.networks import window
 from numsense_core.networks.catalogue import find_model
 from numsense_core.networks.loading import load
-from numsense_core.networks.stack import StackNetwork, build_features
+from numsense_core.networks.stack import build_features
 from numsense_core.networks.synthesis import pixel_influence, preferred_image
 from numsense_core.networks.unit import Unit
 
@@ -36,7 +36,7 @@ def test_a_unit_alone_answers_as_in_a_full_pass_at_borders_and_corners_too(name)
 @pytest.mark.parametrize("name", ["vgg16", "alexnet"])
 def test_receptive_fields_are_the_support_of_the_gradient(name):
     architecture = find_model(name).architecture
-    network = StackNetwork(architecture, build_features(architecture))
+    network = find_model(name).network(build_features(architecture))
     for layer in architecture.layers:
         # The same geometry with one channel, and nothing that can block a gradient.
         signal = pixels = torch.ones(1, 1, 224, 224, dtype=torch.float64, requires_grad=True)

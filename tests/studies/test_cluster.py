@@ -59,9 +59,9 @@ def test_a_cell_spills_into_its_own_folder_and_leaves_nothing_open(cache, monkey
     orders = [
         (each.name, each.model_dump(mode="json")) for each in map(TINY.analysis_of, TINY.cells)
     ]
-    assert module.compute_cell(*orders[0])
+    assert module.compute_cell(*orders[0], [])
     before = psutil.Process().open_files()
-    assert module.compute_cell(*orders[1])
+    assert module.compute_cell(*orders[1], [])
     assert len(psutil.Process().open_files()) <= len(before)
     assert not cache.exists()
 
