@@ -10,13 +10,13 @@ from benchmarks.common import NUMSENSE, empty_cache, report, run
 from numsense_core import Study
 from numsense_core.networks.network import normalise
 
-NETWORKS = ["resnet18", "convnext_tiny-untrained", "facebook/dinov2-small"]
+NETWORKS = ["resnet50", "convnext_tiny-untrained", "google/vit-base-patch16-224"]
 BATCH = 16
 
 
 @torch.inference_mode()
-def plain_loop(study: Study, images: torch.Tensor) -> float:
-    """Seconds to keep each layer's output, batch by batch, with forward hooks."""
+def plain_loop(study: Study) -> float:
+    """Seconds to draw the images and keep each layer's output, with forward hooks."""
     module, kept = study.load().module, []
     paths = {layer.path for layer in study.chosen_layers}
     hooks = [
@@ -24,7 +24,7 @@ def plain_loop(study: Study, images: torch.Tensor) -> float:
         for path in paths
     ]
     start = time.perf_counter()
-    for batch in images.split(BATCH):
+    for batch in torch.tensor(np.stack(list(study.draw()))).split(BATCH):
         module(normalise(batch, study.model.architecture))
     seconds = time.perf_counter() - start
     for hook in hooks:
@@ -33,20 +33,19 @@ def plain_loop(study: Study, images: torch.Tensor) -> float:
 
 
 def main(names: list[str]) -> None:
+    for name in names:  # First, since a child's peak memory starts from its parent's.
+        with empty_cache():
+            whole = run(*NUMSENSE, "study", "whole", "--network", name)
+        report(f"{name}: a whole study", whole.seconds, "s")
+        report(f"{name}: its peak memory", whole.gigabytes, "GB", most=3)
     for name in names:
         with empty_cache():
-            stimuli = (study := Study(network=name)).draw()
-            images = torch.tensor(np.stack([stimuli[index] for index in range(len(stimuli))]))
-            layers = study.model.architecture.names
+            layers = (study := Study(network=name)).model.architecture.names
             study.restyled(numerosities=(1, 2), levels=2).record(layers)  # Loads everything.
-            plain, start = plain_loop(study, images), time.perf_counter()
+            plain, start = plain_loop(study), time.perf_counter()
             study.record(layers)
-            ours = time.perf_counter() - start
-            report(f"{name}: a plain loop", plain, "s")
-            report(f"{name}: faster by", plain / ours, "×", least=1)
-            whole = run(*NUMSENSE, "study", "whole", "--network", name)
-            report(f"{name}: a whole study", whole.seconds, "s")
-            report(f"{name}: its peak memory", whole.gigabytes, "GB", most=3)
+            report(f"{name}: faster by", plain / (time.perf_counter() - start), "×", least=1)
+            report(f"{name}: the plain loop", plain, "s")
 
 
 if __name__ == "__main__":

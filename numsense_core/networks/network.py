@@ -58,10 +58,17 @@ class Network:
             if isinstance(convolution, nn.Conv2d):
                 convolution.to(memory_format=torch.channels_last)
         self._busy = threading.Lock()
+        self._batches: dict[frozenset[Layer], int] = {}
+
+    @property
+    def nbytes(self) -> int:
+        return sum(each.nbytes for each in self.module.parameters())
 
     def pass_for(self, sample: np.ndarray, layers: Collection[Layer], *, relu: bool) -> Pass:
         """The quickest way to these layers' responses, for images like those of the sample."""
-        return Pass(self, layers, relu, steady_batch(self, {layer.source for layer in layers}))
+        if (sources := frozenset(layer.source for layer in layers)) not in self._batches:
+            self._batches[sources] = steady_batch(self, sources)
+        return Pass(self, layers, relu, self._batches[sources])
 
     def responses(
         self, image: np.ndarray, layers: Collection[Layer], *, relu: bool = True

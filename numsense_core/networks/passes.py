@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from numsense_core.networks.network import Network
 
 LARGEST_RESPONSE = 1e30
-#: On a GPU: the most images in a batch, and the most responses of one layer to them.
-MOST_IMAGES, MOST_RESPONSES = 32, 2**26
+#: The most images in a batch, and the most responses of one layer to them.
+CPU_BATCH, GPU_BATCH = (3, 2**21), (32, 2**26)
 
 
 class Images(Protocol):
@@ -138,21 +138,26 @@ class Pass:
 
 
 def steady_batch(network: "Network", layers: Collection[Layer]) -> int:
-    """The most images that the module takes at once and treats alike, wherever they stand.
-
-    On a CPU, one at a time is as fast as any batch.
-    """
-    widest, side = (
-        max(each.units for each in network.architecture.layers),
-        network.architecture.side,
-    )
-    if network.device.type == "cpu" or (size := min(MOST_IMAGES, MOST_RESPONSES // widest)) <= 1:
+    """The most images that the module takes at once and treats alike, wherever they stand and
+    whatever stands beside them. A CPU gains little, so there only libraries' networks are tried."""
+    architecture, on_cpu = network.architecture, network.device.type == "cpu"
+    most_images, most_responses = CPU_BATCH if on_cpu else GPU_BATCH
+    size = min(most_images, most_responses // max(each.units for each in architecture.layers))
+    if size <= 1 or (on_cpu and not network.reentrant):
         return 1
+    side, firsts, alike = architecture.side, {}, []
     noise = np.random.default_rng(0).integers(256, size=(1, side, side, 3), dtype=np.uint8)
-    alike = []
 
-    def compare(_: Layer, output: torch.Tensor) -> None:
-        alike.append(len(output) == size and bool((output == output[0]).all()))
+    def compare(layer: Layer, output: torch.Tensor) -> None:
+        if layer in firsts:
+            output = output[:1]
+        else:
+            firsts[layer] = output[0].clone()
+            alike.append(len(output) == size)
+        alike.append(bool((output == firsts[layer]).all()))
 
-    network.visit(network.as_batch(noise.repeat(size, 0)), layers, compare)
+    network.visit(network.as_batch(images := noise.repeat(size, 0)), layers, compare)
+    if not network.reentrant:  # A user's module might take statistics over its whole batch.
+        images[1:] = 0
+        network.visit(network.as_batch(images), layers, compare)
     return size if all(alike) else 1

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from numsense_core.networks.device import has_room, on_best_device
 from numsense_core.networks.layer import Layer
 from numsense_core.recording.compact import Recording
-from numsense_core.recording.scratch import Scratch
+from numsense_core.recording.scratch import MEMORY, Scratch
 from numsense_core.recording.steps import SourceEntry
 from numsense_core.runtime.progress import Progress
 from numsense_core.studies.estimate import note_pace
@@ -56,12 +56,12 @@ def record(
     cached = {layer.name: CachedResponses(study, layer.name).read() for layer in layers}
     recordings = {name: Recording.from_arrays(arrays) for name, arrays in cached.items() if arrays}
     if missing := [layer for layer in layers if layer.name not in recordings]:
-        recordings |= on_best_device(lambda: _show(study, missing, progress, scratch or Scratch()))
+        recordings |= on_best_device(lambda: _show(study, missing, progress, scratch))
     return {layer.name: recordings[layer.name] for layer in layers}
 
 
 def _show(
-    study: "Study", layers: list[Layer], progress: Progress, scratch: Scratch
+    study: "Study", layers: list[Layer], progress: Progress, scratch: Scratch | None
 ) -> dict[str, Any]:
     from numsense_core.networks.passes import Maps, sample_of
     from numsense_core.recording.resident import ResidentRecording
@@ -72,6 +72,7 @@ def _show(
     start, images, width = time.perf_counter(), len(stimuli), tile_width(len(stimuli))
     showing = network.pass_for(sample := sample_of(stimuli), layers, relu=study.relu)
     resident = has_room(network.device, 4 * images * sum(layer.units for layer in layers))
+    scratch = scratch or Scratch(max(MEMORY - network.nbytes, MEMORY // 4))
     recordings: dict[str, Any] = {}
     baselines = {}
 
@@ -87,7 +88,9 @@ def _show(
         recordings[layer.name].add(numbers, maps, baselines[layer])
 
     # The baseline image keeps what the stimuli have in common: the background, and any frame.
-    list(showing.over([np.sort(sample, axis=0)[len(sample) // 2]], begin))
+    # A unit that sees everything never answers as it did to that, so its rounding need not match.
+    alone = replace(showing, batch=1) if layers[0].source.sees_everything else showing
+    list(alone.over([np.sort(sample, axis=0)[len(sample) // 2]], begin))
     for done in showing.over(stimuli, add):
         progress(stage, done)
     work = study.model.architecture.multiplications_to(layers[-1]) * images

@@ -108,7 +108,7 @@ def test_images_go_in_batches_and_responses_stay_on_the_device(gpu, study):
     gpu.calls.clear()
     recordings = study.record(["conv1", "conv3"])
     assert all(isinstance(each, ResidentRecording) for each in recordings.values())
-    assert gpu.calls["convolution"] == 3 * (2 + 4)  # A trial, the baseline, and 125 by 32.
+    assert gpu.calls["convolution"] == 3 * (3 + 4)  # Two trials, the baseline, and 125 by 32.
     assert gpu.bytes_home < 2 * 5 * sum(layer.units for layer in study.all_layers)
 
 
@@ -119,12 +119,13 @@ def test_responses_that_do_not_fit_are_held_on_the_host(gpu, study, monkeypatch)
 
 
 @only_stand_in
-def test_a_module_that_treats_a_batch_unevenly_gets_one_image_at_a_time(gpu):
-    class Uneven(nn.Conv2d):
+@pytest.mark.parametrize("mix", [lambda x: x.cumsum(0), lambda x: x - x.mean()], ids=["order", "company"])
+def test_a_module_that_mixes_a_batch_gets_one_image_at_a_time(gpu, mix):
+    class Mixing(nn.Conv2d):
         def forward(self, x):
-            return (super().forward(x).cumsum(0) / len(x)).relu()
+            return mix(super().forward(x)).relu()
 
-    network = ns.Study(network=on_cpu(lambda: register_network(Uneven(3, 2, 32, 32)))).load()
+    network = ns.Study(network=on_cpu(lambda: register_network(Mixing(3, 2, 32, 32)))).load()
     assert passes.steady_batch(network, network.architecture.layers) == 1
 
 

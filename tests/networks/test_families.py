@@ -90,6 +90,20 @@ def test_no_block_of_an_untrained_twin_is_switched_off(family):
         assert before.shape != after.shape or np.abs(after - before).mean() > 0.01 * after.std()
 
 
+def test_equal_images_get_equal_responses_in_any_place_of_a_pass(family):
+    network = family[1]
+    image, layers, seen = picture(network.architecture.side), network.architecture.layers[:2], {}
+
+    def keep(numbers, layer, maps):
+        seen.update({(n, layer): row for n, row in zip(numbers, maps.dense(), strict=True)})
+
+    images = [image, 0 * image, image, image[::-1], image]
+    list(network.pass_for(image[None], layers, relu=True).over(images, keep))
+    for layer in layers:
+        assert seen[0, layer].equal(seen[2, layer]) and seen[0, layer].equal(seen[4, layer])
+        assert_close(network.responses(image, [layer])[layer.name], seen[4, layer])
+
+
 def test_the_inspector_follows_a_unit(family):
     network = family[1]
     layer, image = network.architecture.layers[1], picture(network.architecture.side)

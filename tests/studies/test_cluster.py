@@ -55,7 +55,7 @@ def test_a_cluster_without_workers_says_so_and_works_once_one_joins():
 
 
 def test_a_cell_spills_into_its_own_folder_and_leaves_nothing_open(cache, monkeypatch):
-    monkeypatch.setattr(showing, "Scratch", lambda: Scratch(memory=0))
+    monkeypatch.setattr(showing, "Scratch", lambda memory: Scratch(memory=0))
     orders = [
         (each.name, each.model_dump(mode="json")) for each in map(TINY.analysis_of, TINY.cells)
     ]

@@ -80,7 +80,7 @@ def test_limits_for_large_layers_change_no_number(study, monkeypatch, tmp_path):
     expected = run_study(study).table, unit_responses(study, unit)
     monkeypatch.setenv("NUMSENSE_CACHE", str(tmp_path / "another"))
     monkeypatch.setattr(showing, "MOST_CACHED_UNITS", 5000)
-    monkeypatch.setattr(showing, "Scratch", lambda: Scratch(memory=10_000))
+    monkeypatch.setattr(showing, "Scratch", lambda memory: Scratch(memory=10_000))
     monkeypatch.setattr(tiles, "TILE_VALUES", 125 * 1024)
     pd.testing.assert_frame_equal(run_study(study).table, expected[0])
     assert [showing.CachedResponses(study, f"conv{n}").is_listed() for n in (1, 2, 3)] == [
