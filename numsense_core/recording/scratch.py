@@ -9,7 +9,7 @@ import numpy as np
 from numsense_core.runtime.folders import explaining_disk_errors, results_folder
 
 #: Bytes in memory, for responses and the network's weights. Any more responses go to a file.
-MEMORY = 1_250_000_000
+MEMORY = 1_150_000_000
 
 #: A response that differs from the baseline's. Its unit's index is kept modulo 2**16, which tells
 #: units apart within a tile.

@@ -119,7 +119,9 @@ def test_responses_that_do_not_fit_are_held_on_the_host(gpu, study, monkeypatch)
 
 
 @only_stand_in
-@pytest.mark.parametrize("mix", [lambda x: x.cumsum(0), lambda x: x - x.mean()], ids=["order", "company"])
+@pytest.mark.parametrize(
+    "mix", [lambda x: x.cumsum(0), lambda x: x - x.mean()], ids=["order", "company"]
+)
 def test_a_module_that_mixes_a_batch_gets_one_image_at_a_time(gpu, mix):
     class Mixing(nn.Conv2d):
         def forward(self, x):

@@ -104,5 +104,5 @@ def test_other_repositories_are_refused_with_their_cause(fetched, tmp_path):
 
 def test_a_missing_library_gives_the_command_that_installs_it(monkeypatch):
     monkeypatch.setattr(hub_models, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match='pip install "transformers'):
+    with pytest.raises(InputError, match="pip install transformers"):
         find_model("lab/absent")

@@ -45,7 +45,7 @@ class HubModel(LibraryModel):
         if is_id and not find_spec("transformers"):
             raise InputError(
                 f"A Hugging Face model such as {name} needs the transformers extra. Install it "
-                'with: pip install "transformers>=5"'
+                "with: pip install transformers"
             )
         return bool(is_id)
 
