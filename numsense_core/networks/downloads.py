@@ -121,6 +121,8 @@ def _at_hub(repository: str, progress: Progress) -> AbstractContextManager[None]
     from huggingface_hub import constants
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
+    # People set this to years, to mean no limit. The client's wait overflows past 24 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 60 * 60)
     return _downloading(repository, "huggingface.co", progress)
 
 

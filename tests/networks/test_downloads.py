@@ -122,6 +122,12 @@ def test_a_damaged_file_is_not_kept(site, weights, tmp_path):
     assert_nothing_is_left_and_a_retry_works(weights, site, tmp_path)
 
 
+def test_a_timeout_of_years_is_no_error(site, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 10**9)
+    HUB.fetch(silent)
+    assert HUB.path.read_bytes() == CONTENT
+
+
 def test_the_hub_s_download_resumes_where_the_connection_broke(site):
     site.faults = ["cut", "cut"]
     HUB.fetch(silent)
