@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from huggingface_hub import get_hf_file_metadata, hf_hub_url
 from hypothesis import HealthCheck, settings
 from safetensors.torch import load_file
 
 from numsense_core.cli import main
 from numsense_core.counting import files
 from numsense_core.counting.recipe import Recipe
-from numsense_core.networks import catalogue, downloads
+from numsense_core.errors import WeightsError
+from numsense_core.networks import catalogue
 from numsense_core.networks.architecture import Architecture
 from numsense_core.networks.families.modules import REGISTERED
 from numsense_core.networks.families.stacks import Stack
@@ -57,8 +57,8 @@ def trained_vgg16():
     model = catalogue.find_model("vgg16")
     if not model.weights.path.is_file():
         try:
-            get_hf_file_metadata(hf_hub_url(model.weights.location, downloads.HUB_FILE))
-        except Exception as error:  # The hub lets its HTTP library's errors through.
+            model.weights.size()
+        except WeightsError as error:
             pytest.skip(f"VGG16's weights cannot be reached: {error}")
     return model
 

@@ -33,10 +33,11 @@ def hub_has(repository: str, file: str) -> bool:
 
 
 def hub_size(repository: str, file: str) -> int:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 
     with _at_hub(repository, silent):
-        return get_hf_file_metadata(hf_hub_url(repository, file)).size or 1
+        address = hf_hub_url(repository, file)
+        return get_hf_file_metadata(address, timeout=constants.HF_HUB_ETAG_TIMEOUT).size or 1
 
 
 def hub_settings(repository: str, file: str) -> Path:

@@ -122,8 +122,14 @@ def test_a_damaged_file_is_not_kept(site, weights, tmp_path):
     assert_nothing_is_left_and_a_retry_works(weights, site, tmp_path)
 
 
+@either
+def test_the_size_is_known_without_a_download(site, weights):
+    assert (weights.size(), site.starts) == (len(CONTENT), [])
+
+
 def test_a_timeout_of_years_is_no_error(site, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 10**9)
+    assert HUB.size() == len(CONTENT)
     HUB.fetch(silent)
     assert HUB.path.read_bytes() == CONTENT
 
