@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+import torch
 
 from numsense_core import Study, Sweep, WholeNumbers, import_stimuli, open_file, run_sweep
 from numsense_core.analyses.selectivity.analysis import Selectivity
@@ -274,3 +275,16 @@ def test_nothing_waits_once_the_cache_is_warm(visit, ran):
     for page in (SITE / "pages").glob("*.py"):
         assert not visit(page.stem, quick=False).error
     assert not ran
+
+
+def test_a_sweep_of_checkpoints_is_drawn_as_a_curve(visit, tmp_path):
+    for step in (9, 10):
+        torch.save(
+            Study(network=f"tiny-untrained-{step}").load().module.state_dict(),
+            tmp_path / f"{step}.pt",
+        )
+    sweep = Sweep(networks=f"tiny@{tmp_path}", settings=[("permutations", "19")])
+    run_sweep(sweep)
+    app = visit("sweeps", sweep=sweep.id)
+    assert not (app.error or app.info)
+    assert '"sort": ["9.pt", "10.pt"]' in app.get("vega_lite_chart")[0].proto.spec

@@ -71,6 +71,19 @@ def test_weights_in_torch_s_format_serve_where_there_are_no_others(fetched, tmp_
     assert load(find_model("lab/old")).module.classifier.weight.equal(theirs.classifier.weight)
 
 
+def test_of_a_model_for_images_and_text_the_half_that_sees_is_read(fetched, tmp_path):
+    _, processor = publish(folder := tmp_path / "lab" / "clip")
+    library = pytest.importorskip("transformers")
+    tower = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = library.CLIPConfig(text_config=tower, vision_config=tower | {"image_size": 96})
+    (theirs := library.CLIPModel(config).eval().requires_grad_(False)).save_pretrained(folder)
+    expected = theirs.vision_model(**processor(IMAGE, return_tensors="pt")).last_hidden_state
+    for name in ("lab/clip", f"lab/clip@{folder}/model.safetensors"):
+        network = load(find_model(name))
+        found = network.responses(IMAGE, network.architecture.layers)["block2"]
+        np.testing.assert_allclose(found, expected.flatten(), atol=1e-4)
+
+
 def test_a_fine_tuned_model_loads_and_a_deeper_one_is_refused(fetched, tmp_path):
     publish(tmp_path / "lab" / "base")
     tuned, _ = publish(tmp_path / "tuned", num_labels=7)
