@@ -1,5 +1,6 @@
 import streamlit as st
 
+from numsense_core.counting.files import history_so_far
 from numsense_core.counting.recipe import Recipe
 from numsense_core.counting.styles import STYLES
 from numsense_core.dashboard import analysis_panel, counting_settings, counting_views, jobs, state
@@ -16,7 +17,9 @@ st.markdown(
 )
 
 job = OverTraining(recipe=recipe)
-if counting_views.may_start("training", job, recipe) and jobs.follow("training", job):
+if counting_views.may_start("training", job, recipe) and jobs.follow(
+    "training", job, news=lambda: len(history_so_far(recipe))
+):
     analysis_panel.show(job.result(), "over-training")
 elif jobs.was_asked_for(job):
     counting_views.learning_curve(recipe)

@@ -122,7 +122,7 @@ def _at_hub(repository: str, progress: Progress) -> AbstractContextManager[None]
     from huggingface_hub import constants
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
-    # People set this to years, to mean no limit. The client's wait overflows past 24 days.
+    # It may be set to years, to mean no limit, but the client's wait overflows past 24 days.
     constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 60 * 60)
     return _downloading(repository, "huggingface.co", progress)
 
