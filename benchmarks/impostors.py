@@ -10,7 +10,7 @@ from torch import nn
 
 from numsense_core import Study, conflict, register_network, scaling
 from numsense_core.networks.families.references import NUMBER_BLIND, Reference
-from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
+from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS, plain_designs
 from tests.planted import Cue
 
 #: The designs were worked out on seeds below these.
@@ -23,7 +23,7 @@ def impostors(*designs):
     networks = {name: name for name in Reference.offered()}
     networks |= {name: register_network(nn.Sequential(Cue(name))) for name in CUES}
     print("| Stimuli |", " | ".join(networks), "|")
-    for design in designs or DESIGNS:
+    for design in designs or plain_designs():
         test, able = (scaling, "divider") if design in FRACTION_FORMATS else (conflict, "counter")
         counts = {name: Counter() for name in networks}
         for seed in SEEDS:

@@ -10,6 +10,14 @@ from .analyses.ladder import LadderResult as LadderResult
 from .analyses.ladder import ladder as ladder
 from .analyses.other_networks import NetworksResult as NetworksResult
 from .analyses.other_networks import compare_networks as compare_networks
+from .analyses.people.illusion import IllusionResult as IllusionResult
+from .analyses.people.illusion import illusion as illusion
+from .analyses.people.perceived import PerceivedResult as PerceivedResult
+from .analyses.people.perceived import perceived_number as perceived_number
+from .analyses.people.similarity import similarity as similarity
+from .analyses.people.similarity_result import SimilarityResult as SimilarityResult
+from .analyses.people.trials import trials as trials
+from .analyses.people.trials_result import TrialsResult as TrialsResult
 from .analyses.population import PopulationResult as PopulationResult
 from .analyses.population import population as population
 from .analyses.ratio import RatioResult as RatioResult
@@ -20,6 +28,8 @@ from .analyses.replication import ReplicationResult as ReplicationResult
 from .analyses.replication import replication as replication
 from .analyses.scaling import ScalingResult as ScalingResult
 from .analyses.scaling import scaling as scaling
+from .analyses.scorecard.analysis import ScorecardResult as ScorecardResult
+from .analyses.scorecard.analysis import scorecard as scorecard
 from .analyses.selectivity.analysis import run_study as run_study
 from .analyses.selectivity.analysis import save_study as save_study
 from .analyses.selectivity.result import StudyResult as StudyResult
@@ -35,6 +45,7 @@ from .exchange.opening import save_classifier as save_classifier
 from .networks.families.modules import register_network as register_network
 from .networks.listing import layers as layers
 from .neurons.responses import unit_responses as unit_responses
+from .people.simulated import simulated_trials as simulated_trials
 from .recording.labelled import Responses as Responses
 from .recording.labelled import responses as responses
 from .results.report import report as report
@@ -48,9 +59,15 @@ from .stimuli.dot_fractions import Intermixed as Intermixed
 from .stimuli.dot_fractions import SideBySide as SideBySide
 from .stimuli.extent_fractions import Circles as Circles
 from .stimuli.extent_fractions import Lines as Lines
+from .stimuli.illusions import Clustering as Clustering
+from .stimuli.illusions import Coherence as Coherence
+from .stimuli.illusions import Connectedness as Connectedness
+from .stimuli.illusions import FieldSize as FieldSize
+from .stimuli.illusions import Regularity as Regularity
 from .stimuli.nasr import Nasr as Nasr
 from .stimuli.own.importing import import_stimuli as import_stimuli
 from .stimuli.whole import WholeNumbers as WholeNumbers
+from .stimuli.whole import Wide as Wide
 from .studies.study import Study as Study
 from .sweeps.over_training import TrainingResult as TrainingResult
 from .sweeps.over_training import over_training as over_training

@@ -214,7 +214,8 @@ def _explain(error: ValidationError, spec: type[Spec]) -> str:
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")
     if not problem["loc"]:
         return f"{message}."
-    name = str(problem["loc"][0]).replace("_", " ")
+    name = str(problem["loc"][0])
+    name = (spec.setting_name(name) if name in spec.model_fields else name).replace("_", " ")
     if problem["type"] == "extra_forbidden":
         known = ", ".join(spec.model_fields).replace("_", "-")
         return f"There is no setting called '{name}'. The settings are: {known}."

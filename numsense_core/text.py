@@ -24,11 +24,12 @@ def p_value(p: float) -> str:
     return f"{p:.{max(3, -math.floor(math.log10(p)))}f}".lstrip("0")
 
 
-def weber_text(weber: float, bound: float, digits: int = 2) -> str:
-    """A Weber fraction, or else its bound, rounded up; or else nothing."""
+def weber_text(weber: float, low: float, high: float, bound: float) -> str:
+    """A Weber fraction with its interval, or else its bound, rounded up; or else nothing."""
     if math.isfinite(bound):
-        return f"under {math.ceil(bound * 10**digits) / 10**digits:.{digits}f}"
-    return f"{weber:.{digits}f}" if math.isfinite(weber) else ""
+        return f"under {math.ceil(bound * 100) / 100:.2f}"
+    digits = 2 if weber >= 0.1 else 3
+    return f"{weber:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})" * math.isfinite(weber)
 
 
 def counted(number: int, noun: str) -> str:
@@ -45,8 +46,8 @@ def column_name(typed: str) -> str:
     return re.sub(r"\W+", "_", typed.casefold()).strip("_")
 
 
-def listing(items: list[str] | tuple[str, ...]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+def listing(items: list[str] | tuple[str, ...], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def phrases(names: Sequence[str]) -> str:

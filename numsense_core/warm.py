@@ -41,7 +41,8 @@ def warm_jobs(network: str = "vgg16", *, extras: bool = True) -> list[Job]:
     jobs.append(Replication(study=whole).job)  # The fresh images on which single units are checked.
     for page in dict.fromkeys(analysis.page for analysis in ANALYSES.values()):
         first = on_page(page)[0]
-        jobs.append(first.from_settings(dots if first.for_fractions else whole, {}).job)
+        usual = DESIGNS[next(iter(first.designs()), WholeNumbers.name)]
+        jobs.append(first.from_settings(whole.on(usual()), {}).job)
     jobs += [*(experiment_trial(numbers) for numbers in SERIES.values()), variety_trial(Recipe())]
     jobs.append(OverTraining(recipe=Recipe()))
     if extras:

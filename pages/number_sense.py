@@ -1,12 +1,11 @@
 from numsense_core.dashboard import ladder_view, sidebar, state, study_views
 from numsense_core.dashboard.criterion_controls import criterion_controls
 from numsense_core.dashboard.navigation import require_navigation
-from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
+from numsense_core.stimuli.catalogue import plain_designs
 
 require_navigation()
 for_samples, for_looks = study_views.stage()
-designs = [name for name in DESIGNS if name not in FRACTION_FORMATS]
-study = sidebar.study_controls(designs, for_looks=for_looks)
+study = sidebar.study_controls(plain_designs(fractions=False), for_looks=for_looks)
 with for_samples:
     study_views.samples(study)
 criterion = criterion_controls([study], presets=True)

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic.fields import FieldInfo
 
-from numsense_core.errors import MissingResult
+from numsense_core.errors import InputError, MissingResult
+from numsense_core.people.attached import Attached
 from numsense_core.recording.source import Source
 from numsense_core.results.result import Result
 from numsense_core.runtime.progress import Progress, silent
@@ -19,7 +20,8 @@ from numsense_core.stats.criteria.catalogue import (
     read_criterion,
 )
 from numsense_core.stats.criteria.thresholds import Thresholds
-from numsense_core.stimuli.catalogue import design_words, read_design
+from numsense_core.stimuli.catalogue import design_words, plain_designs, read_design
+from numsense_core.stimuli.whole import WholeNumbers
 from numsense_core.studies.study import Study
 from numsense_core.studies.work import Work
 
@@ -70,6 +72,11 @@ class Analysis(Work, Generic[R]):
     #: Whether its page offers only fractions, or no fractions. By default it offers all stimuli.
     for_fractions: ClassVar[bool | None] = None
 
+    @classmethod
+    def designs(cls) -> list[str]:
+        """The stimuli that its page offers, the usual ones first; none if it brings its own."""
+        return plain_designs(fractions=cls.for_fractions)
+
     @property
     def introduction(self) -> str:
         """What its page says before the result, in Markdown."""
@@ -84,6 +91,18 @@ class Analysis(Work, Generic[R]):
         self.study.only(*self.layers).check()
         self.steps()
 
+    def require_no_stimuli(self) -> None:
+        """For an analysis that brings its own, and takes only the study's seed."""
+        if (
+            not isinstance(study := self.study, Study)
+            or study.cues
+            or study.stimuli != WholeNumbers(seed=study.seed)
+        ):
+            raise InputError(
+                f"The analysis {self.name} has its own stimuli. Give whole, with no other setting "
+                "than its seed."
+            )
+
     def compute(self, progress: Progress = silent) -> R:
         """Do what is missing, and give the result."""
         self.check()
@@ -96,6 +115,11 @@ class Analysis(Work, Generic[R]):
     @property
     def job(self) -> Work:
         """The job that a page waits for. It should stay the same while a slider moves."""
+        return self.portable
+
+    @property
+    def portable(self) -> Work:
+        """The same steps as another process or machine may have them: without people's data."""
         return self
 
     @property
@@ -143,6 +167,8 @@ class Analysis(Work, Generic[R]):
         return {self.setting_name(name): self._as_text(getattr(self, name)) for name in names}
 
     def _as_text(self, value: object) -> str:
+        if isinstance(value, Attached) and not value.words:
+            raise _NoCommand
         if not isinstance(value, Source):
             return as_text(value)
         pair = value, self.study
@@ -152,7 +178,7 @@ class Analysis(Work, Generic[R]):
 
 
 class _NoCommand(Exception):
-    """The other stimuli go through another network, which no option can say."""
+    """No option can say it: other stimuli go through another network, or data is in memory."""
 
 
 class Selecting(Analysis[R], Generic[R]):

@@ -29,15 +29,21 @@ class ComparisonResult(Result):
     ``ratio``: for all ``pairs``, and for those in which the ``cue`` agrees with the target and
     opposes it. ``congruent`` and ``incongruent`` are those two accuracies over all ratios.
 
-    ``weber`` is NaN if the choices cannot support one. If they have too few errors, it is under
-    ``weber_bound``. ``weights`` are DeWind's, per doubling of each feature, and ``r_squared`` is
+    ``weber`` runs from ``weber_low`` to ``weber_high`` at 95%, and holds for the target's ``range``
+    after so many ``training_images``. It is NaN if the choices cannot support one, and under
+    ``weber_bound`` if they have too few errors.
+    ``weights`` are DeWind's, per doubling of each feature, and ``r_squared`` is
     that of the held-out estimates.
     """
 
     curve: pd.DataFrame
     weights: pd.Series
     weber: float
+    weber_low: float
+    weber_high: float
     weber_bound: float
+    range: list[float]
+    training_images: int
     cue: str
     congruent: float
     incongruent: float
@@ -96,7 +102,8 @@ class ComparisonTask(Analysis[ComparisonResult]):
         found = self.steps()[0].load()
         methods = (
             f"{decoders.METHODS} A probit model of those choices, on each feature's log ratio, "
-            "gave DeWind's weights and the Weber fraction."
+            "gave DeWind's weights and the Weber fraction, whose 95% interval allows for pairs "
+            "that share an image."
         )
         if self.baseline:
             methods += f" The readout had the {self.baseline} in place of the network's units."
@@ -129,7 +136,7 @@ def compare(
     fit = fit_choices(
         np.where(on_right[:, None], ratios, -ratios),
         np.where(on_right, trials["correct"], 1 - trials["correct"]),
-        independent=len(estimates),
+        stimuli=trials[["smaller", "larger"]].to_numpy(),
     )
     trials["fit"] = np.where(on_right, fit.right, 1 - fit.right)
 
@@ -143,7 +150,9 @@ def compare(
     congruent, incongruent = (kinds.get(kind, np.nan) for kind in ("congruent", "incongruent"))
     r_squared = held_out_r_squared(estimates, decoded_target(study))
 
-    sentence = f"The Weber fraction is {weber_text(fit.weber, fit.weber_bound)}"
+    (low, high), ends = fit.weber_interval, study.labelling.target_levels[[0, -1]].tolist()
+    weber = weber_text(fit.weber, low, high, fit.weber_bound)
+    sentence = f"{decoders.scope(study)}, the Weber fraction is {weber}"
     if np.isfinite(fit.weber_bound):
         sentence += " (there are too few errors to measure it)"
     elif np.isnan(fit.weber):
@@ -159,7 +168,11 @@ def compare(
         curve=curve,
         weights=pd.Series(fit.weights, logs.columns),
         weber=fit.weber,
+        weber_low=low,
+        weber_high=high,
         weber_bound=fit.weber_bound,
+        range=ends,
+        training_images=decoders.training_images(study),
         cue=roles.congruent_cue,
         congruent=congruent,
         incongruent=incongruent,

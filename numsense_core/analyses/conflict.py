@@ -60,7 +60,6 @@ class Conflict(Selecting[ConflictResult]):
     name = "conflict"
     summary = "Do the selective units follow number when simple cues point the other way?"
     view = "Cue conflict"
-    page = "cues"
     for_fractions = False
 
     study: AnyStudy = Study()

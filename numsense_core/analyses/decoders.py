@@ -10,7 +10,9 @@ from numsense_core.errors import InputError
 from numsense_core.recording.source import Source
 from numsense_core.recording.steps import Advance, Recordings, Step
 from numsense_core.runtime.store import Arrays
+from numsense_core.stats.labels import FOLDS
 from numsense_core.studies.study import Study
+from numsense_core.text import words
 
 if TYPE_CHECKING:
     from numsense_core.stats.decoding import Decoder
@@ -21,11 +23,11 @@ BASELINES = STATISTICS, PIXELS = "image statistics", "pixels"
 #: Whole-image measures that need no item to be told from the next.
 SIMPLE_STATISTICS = ["total_area", "perimeter", "hull"]
 FEWEST_STIMULI = 20
-METHODS = (
+TRAINING = (
     "A ridge regression estimated the log of the target from the units that varied most, in five "
-    "folds. Units, scaling and penalty were chosen on the training stimuli alone. Pairs of "
-    "held-out stimuli from one fold were ordered by their estimates."
+    "folds. Units, scaling and penalty were chosen on the training stimuli alone."
 )
+METHODS = f"{TRAINING} Pairs of held-out stimuli from one fold were ordered by their estimates."
 
 
 def decoded_target(source: Source) -> np.ndarray:
@@ -36,6 +38,20 @@ def decoded_target(source: Source) -> np.ndarray:
             f"A readout needs {FEWEST_STIMULI} images or more, and a target above zero throughout."
         )
     return np.log2(values)
+
+
+def training_images(source: Source) -> int:
+    """How many each fold's decoder learns from, at the least."""
+    return len(source.labelling) * (FOLDS - 1) // FOLDS
+
+
+def scope(source: Source) -> str:
+    """What a Weber fraction depends on besides the network, as the start of a sentence."""
+    low, high = source.labelling.target_levels[[0, -1]]
+    return (
+        f"For {words(source.roles.target)} from {low:.3g} to {high:.3g}, after training on "
+        f"{training_images(source):,} images"
+    )
 
 
 def larger_half(source: Source) -> np.ndarray:
@@ -92,7 +108,7 @@ class Decoders(_Reading):
     seed: int
 
     def compute(self, responses: Recordings, advance: Advance) -> Arrays:
-        from numsense_core.stats.decoding import FOLDS, fit_decoders, folds
+        from numsense_core.stats.decoding import fit_decoders, folds
 
         tiles, target = self._tiles(responses), decoded_target(self.source)
         fold = folds(target, self.seed)
@@ -109,7 +125,7 @@ class Decoders(_Reading):
         }
 
     def of_folds(self) -> list["Decoder"]:
-        from numsense_core.stats.decoding import FOLDS, Decoder
+        from numsense_core.stats.decoding import Decoder
 
         found = self.load()
         return [

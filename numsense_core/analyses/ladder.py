@@ -64,7 +64,6 @@ class Ladder(Selecting[LadderResult]):
     name = "ladder"
     summary = "More units than chance, again on fresh images, and not explained by simple cues?"
     view = "The ladder"
-    page = "cues"
     shuffles = True
 
     study: AnyStudy = Study()
@@ -183,9 +182,12 @@ class Ladder(Selecting[LadderResult]):
             return PENDING, first.finding  # The remaining shuffles may settle it either way.
         return _judged(test, test.units - first.table["constant"].iloc[-1], first.finding)
 
+    def second_test(self) -> PermutationResult:
+        return self._second_step()[0].test(self.criterion)
+
     def _second_rung(self) -> Rung:
         (step,) = self._second_step()
-        if not (test := step.test(self.criterion)).units:
+        if not (test := self.second_test()).units:
             return TOO_FEW, "No unit is selective, so none can be so again."
         if refusal := self.criterion.refusal(step.source.labelling):
             return TOO_FEW, refusal

@@ -10,11 +10,12 @@ from pydantic import Field
 from numsense_core.analyses import decoders
 from numsense_core.analyses.analysis import Analysis, OtherStimuli
 from numsense_core.analyses.decoders import Decoders, Transfer, decoded_target, larger_half
-from numsense_core.analyses.pairs import accuracy, held_out_r_squared, misfit, trials_of
+from numsense_core.analyses.pairs import accuracy, held_out_r_squared, misfit, pairs, trials_of
 from numsense_core.recording.source import Source
 from numsense_core.recording.steps import Step
 from numsense_core.results.result import Figure, Result
 from numsense_core.runtime.progress import Progress, silent
+from numsense_core.stats.verdicts import pair_accuracy
 from numsense_core.studies.study import Study
 from numsense_core.studies.work import AnySource
 from numsense_core.text import ALPHA, p_value
@@ -33,7 +34,8 @@ class ReadoutResult(Result):
     which pairs are ordered.
 
     ``unseen_magnitudes`` is that accuracy in the larger half of the stimuli after training on the
-    smaller, and ``transfer`` in the other study. For fractions, ``conflicting`` holds only the
+    smaller, and ``transfer`` in the other study, from ``transfer_low`` to ``transfer_high`` at 95%.
+    For fractions, ``conflicting`` holds only the
     pairs whose larger value has the smaller numerator, ``erased`` is the same readout without
     denominators, and ``p_erased`` tests whether errors are smaller with them.
     """
@@ -88,7 +90,10 @@ class Readout(Analysis[ReadoutResult]):
             }
             if transfers:
                 moved, truth = transfers[number].load(), decoded_target(transfers[0].source)
-                row["transfer"] = accuracy(moved["estimates"], truth, np.zeros(len(truth)))
+                shares = pair_accuracy(
+                    moved["estimates"].round(9), *pairs(truth, np.zeros(len(truth)))
+                )
+                row |= dict(zip(("transfer", "transfer_low", "transfer_high"), shares, strict=True))
             if study.roles.is_fraction and not study.is_control:
                 trials = trials_of(study, estimates, fold)
                 row["conflicting"] = trials.loc[trials["agreement"] < 0, "correct"].mean()

@@ -10,11 +10,16 @@ from numsense_core.analyses.conflict import Conflict
 from numsense_core.analyses.kinds import Kinds
 from numsense_core.analyses.ladder import Ladder
 from numsense_core.analyses.other_networks import OtherNetworks
+from numsense_core.analyses.people.illusion import IllusionTest
+from numsense_core.analyses.people.perceived import PerceivedNumber
+from numsense_core.analyses.people.similarity import Similarity
+from numsense_core.analyses.people.trials import PeoplesChoices
 from numsense_core.analyses.population import PopulationTuning
 from numsense_core.analyses.ratio import RatioTest
 from numsense_core.analyses.readout import Readout
 from numsense_core.analyses.replication import Replication
 from numsense_core.analyses.scaling import Scaling
+from numsense_core.analyses.scorecard.analysis import Scorecard
 from numsense_core.analyses.selectivity.analysis import Selectivity
 from numsense_core.analyses.stability import Stability
 from numsense_core.errors import InputError
@@ -34,7 +39,12 @@ _LISTED: tuple[type[Analysis[Any]], ...] = (
     Stability,
     Readout,
     ComparisonTask,
+    PerceivedNumber,
     Ablation,
+    IllusionTest,
+    PeoplesChoices,
+    Similarity,
+    Scorecard,
 )
 ANALYSES = {analysis.name: analysis for analysis in _LISTED}
 

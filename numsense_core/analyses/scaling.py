@@ -60,7 +60,6 @@ class Scaling(Selecting[ScalingResult]):
     name = "scaling"
     summary = "Do the ratio units divide, or only subtract?"
     view = "Scaling"
-    page = "cues"
     for_fractions = True
     only_criterion = RatioThresholds.name
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from numsense_core.charts import style
 from numsense_core.charts.style import Chart, coloured, tip
+from numsense_core.stats.verdicts import FAILS, MARKS, PASSES, TOO_FEW
 
 
 def conflict_accuracy(table: pd.DataFrame) -> Chart:
@@ -101,3 +102,19 @@ def unit_directions(units: pd.DataFrame, axes: pd.DataFrame, kinds: Iterable[str
 
 def _kind_colours(kinds: Iterable[str]) -> dict[str, str]:
     return style.series_colours(kinds) | {"unclear": style.GREY}
+
+
+def scorecard(table: pd.DataFrame) -> Chart:
+    table = table.assign(text=table["verdict"].map(MARKS) + " " + table["figure"])
+    axis: Any = {"domain": False, "ticks": False, "labelLimit": 220, "labelFontSize": 10}
+    base = alt.Chart(table[["title", "test", "verdict", "text", "finding"]]).encode(
+        alt.X("test:N", sort=None, title=None, axis=alt.Axis(orient="top", labelAngle=-40, **axis)),
+        alt.Y("title:N", sort=None, title=None, axis=alt.Axis(**axis)),
+    )
+    shades = {PASSES: "#BFE7DC", FAILS: "#F7DFCC", TOO_FEW: "#EEF0F2"}
+    return alt.layer(
+        base.mark_rect(stroke="white", strokeWidth=2).encode(
+            coloured("verdict", shades, legend=False), tooltip=["finding:N"]
+        ),
+        base.mark_text(fontSize=10, color="#22303C").encode(text="text:N"),
+    ).properties(height=70 + 32 * table["title"].nunique())

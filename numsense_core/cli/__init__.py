@@ -9,7 +9,7 @@ from functools import partial
 
 import typer
 
-from numsense_core.cli import analyses, counting, housekeeping, networks, responses, stimuli
+from numsense_core.cli import analyses, counting, housekeeping, networks, people, responses, stimuli
 from numsense_core.cli.common import taking
 from numsense_core.errors import Notice, NumsenseError
 
@@ -32,6 +32,9 @@ app.command(cls=taking(*_ANALYSING, "analyses"))(analyses.control)
 app.command(cls=taking("folders", "before_relu", "layers", "permutations", "cues", "analyses"))(
     analyses.sweep
 )
+_BESIDE = ("network", "layers", "before_relu")
+app.command(cls=taking(*_BESIDE, "trials"))(people.trials)
+app.command(cls=taking(*_BESIDE, "permutations", "scorecard"))(people.scorecard)
 app.command()(counting.counting)
 app.command()(networks.layers)
 app.command()(stimuli.measure)

@@ -8,6 +8,7 @@ import typer
 
 from numsense_core.cli.common import (
     Csv,
+    Scheduler,
     Stimuli,
     allow_factories,
     note,
@@ -138,7 +139,7 @@ def sweep(
     ] = None,
     seeds: Annotated[str, typer.Option(help="Such as 0-2.")] = "0",
     analysis: Annotated[str, typer.Option(help="One of those listed below.")] = "study",
-    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
+    scheduler: Scheduler = None,
     csv: Csv = False,
 ) -> None:
     """Run an analysis of networks × stimulus sets × seeds into one table.

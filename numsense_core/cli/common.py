@@ -22,9 +22,11 @@ Stimuli = Annotated[
     str,
     typer.Argument(
         metavar="STIMULI",
-        help="whole, nasr, side-by-side, intermixed, lines, circles, or a folder or zip of images.",
+        help="whole, wide, nasr, side-by-side, intermixed, lines, circles, an illusion such as "
+        "clustering, or a folder or zip of images.",
     ),
 ]
+Scheduler = Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV instead of a table.")]
 
 

@@ -99,6 +99,8 @@ def _print_tables(trial: "Trial") -> None:
     show(tables.readable(summary, trial.recipe.task))
     print(f"\n{findings.generalisation_finding(summary)}")
     print(f"Published: AlexNet in {SOURCE}. The last three columns are simple observers.")
+    if scope := findings.weber_scope(trial.recipe):
+        print(scope)
     for name, cells in tables.confusions(trial).groupby("test_set", sort=False):
         _, row, column, value = cells.columns
         matrix = cells.pivot(index=row, columns=column, values=value)

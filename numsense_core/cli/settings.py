@@ -38,13 +38,18 @@ def offered(parts: Collection[str]) -> dict[str, Fields]:
     """A command's options under their headings.
 
     ``parts`` names settings of a study, and may add ``folders``, and ``criterion`` for the options
-    of the study's own analysis or ``analyses`` for those of all.
+    of the study's own analysis or ``analyses`` for those of all. It may instead name one analysis
+    that has its own stimuli.
     """
     before = FieldInfo(annotation=bool, description="Read responses before the ReLU")
     of_study = Study.setting_fields() | {BEFORE_RELU: before}
+    study = {name: field for name, field in of_study.items() if name in parts}
+    if named := [ANALYSES[name] for name in parts if name in ANALYSES]:
+        own = {name: field for name, field in named[0].setting_fields().items() if name != "with"}
+        return {"Analysis": own, "Network": study | {"seed": design_fields()["seed"]}}
     analyses = ANALYSES.values() if "analyses" in parts else [Selectivity] * ("criterion" in parts)
     return {
-        "Study": {name: field for name, field in of_study.items() if name in parts},
+        "Study": study,
         "Analysis": {n: field for kind in analyses for n, field in kind.setting_fields().items()},
         "Stimuli (`numsense settings STIMULI` lists those of one set)": design_fields(),
         "A folder of images": Importing.setting_fields() if "folders" in parts else {},

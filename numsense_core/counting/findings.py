@@ -45,3 +45,11 @@ def variety_finding(table: pd.DataFrame) -> str:
         f"{opening} and {unseen['accuracy'].mean():.0%} in other styles, down to "
         f"{worst.accuracy:.0%} on {worst.test_set}."
     )
+
+
+def weber_scope(recipe: Recipe) -> str:
+    """Nothing, unless the classifier compares."""
+    return (
+        f"Weber fractions are for 1 to 8 items, after training on {recipe.images:,} images, with "
+        "95% intervals."
+    ) * (recipe.task == "compare")

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 #: The reference observers, by their columns in the generalisation table.
 OBSERVERS = ("equalised", "shortcut", "counter")
+_WEBER = ["weber", "weber_low", "weber_high", "weber_bound"]
 
 
 def observer_names(task: Task) -> dict[str, str]:
@@ -41,7 +42,7 @@ def generalisation(trial: Trial) -> pd.DataFrame:
             smaller, larger = np.sort(images.counts).T
             row["adjacent"] = right[(larger - smaller == 1) & (smaller >= 3)].mean()
             fit = choice_fit(images, answers["network"])
-            row |= {"weber": fit.weber, "weber_bound": fit.weber_bound}
+            row |= dict(zip(_WEBER, (fit.weber, *fit.weber_interval, fit.weber_bound), strict=True))
         else:
             row["bias"] = (answers["network"] - images.classes).mean()
         as_published = trial.recipe.styles == ("circles",)
@@ -56,8 +57,7 @@ def readable(table: pd.DataFrame, task: Task) -> pd.DataFrame:
     ends = zip(table["low"], table["high"], strict=True)
     table = table.assign(interval=[f"{low:.1%} to {high:.1%}" for low, high in ends])
     if "weber" in table:
-        fits = zip(table["weber"], table["weber_bound"], strict=True)
-        table["weber"] = [weber_text(weber, bound, 3) or None for weber, bound in fits]
+        table["weber"] = [weber_text(*fit) or None for fit in table[_WEBER].to_numpy()]
     columns: dict[str, tuple[str, Callable[[Any], str]]] = {
         "test_set": ("Test set", str),
         "accuracy": ("Accuracy", share),

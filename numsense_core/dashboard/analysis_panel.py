@@ -15,7 +15,6 @@ from numsense_core.dashboard.widgets import spec_settings
 from numsense_core.networks.catalogue import twin_of
 from numsense_core.results.result import Figure, Result, Verdict
 from numsense_core.spec import mark_of
-from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS
 from numsense_core.studies.study import Study
 from numsense_core.text import plain
 
@@ -24,9 +23,7 @@ def show_page(page: str, key: str) -> None:
     """The analyses that name this page, as views. ``key`` holds the open one in links."""
     kinds = {kind.view: kind for kind in on_page(page)}
     kind = kinds[state.view(key, kinds.keys()) if len(kinds) > 1 else next(iter(kinds))]
-    study = sidebar.study_controls(
-        [name for name in DESIGNS if kind.for_fractions in (None, name in FRACTION_FORMATS)]
-    )
+    study = sidebar.study_controls(kind.designs())
     if kind.one_layer:
         with st.sidebar:
             study = study.only(sidebar.layer_control(study))
@@ -35,13 +32,18 @@ def show_page(page: str, key: str) -> None:
     analysis.check()
     if analysis.introduction:
         introduction.markdown(analysis.introduction)
-    if jobs.follow_when_asked(page, analysis.job):
-        show(analysis.result(), kind.name)
+    run(analysis)
+
+
+def run(analysis: Analysis[Any], *, with_pictures: bool = True) -> None:
+    """Its job, and then its result."""
+    if jobs.follow_when_asked(analysis.page, analysis.job):
+        show(analysis.result(), analysis.name, with_pictures=with_pictures)
     else:
         display.command(analysis.command)
 
 
-def show(result: Result, name: str) -> None:
+def show(result: Result, name: str, *, with_pictures: bool = True) -> None:
     if result.ladder is not None:
         display.ladder(result.finding, result.ladder)
     elif isinstance(result, Verdict):
@@ -50,8 +52,13 @@ def show(result: Result, name: str) -> None:
         display.finding(result.finding)
     for remark in result.remarks:
         display.caption(remark)
-    examples = result.pictures
-    for place, each in zip(display.grid(len(examples), 4), examples.itertuples(), strict=True):
+    examples = result.pictures[: None if with_pictures else 0]
+    across = 4 if len(examples) == 4 else 8
+    for place, each in zip(
+        display.grid(max(across, len(examples)) * bool(len(examples)), across),
+        examples.itertuples(),
+        strict=False,
+    ):
         place.image(each.png, plain(each.caption), "stretch", alt=each.caption)
     figures(result.figures())
     with st.expander("Table and methods"):

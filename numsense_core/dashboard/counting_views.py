@@ -9,6 +9,7 @@ import streamlit as st
 from numsense_core.charts import counting as charts
 from numsense_core.charts.neurons import PICK
 from numsense_core.counting import files, tables
+from numsense_core.counting.findings import weber_scope
 from numsense_core.counting.image_sets import ImageSet
 from numsense_core.counting.published import DIAGONALS, SOURCE
 from numsense_core.counting.recipe import Recipe
@@ -92,7 +93,7 @@ def generalisation(trial: Trial, table: pd.DataFrame) -> Test:
     display.caption(
         f"Published: AlexNet in {SOURCE}, over {compared}, where every cell is certain. The last "
         "three columns are simple observers: two that see only those measures, and one that "
-        "counts connected components."
+        f"counts connected components. {weber_scope(trial.recipe)}"
     )
     worst = table.sort_values("accuracy")["test_set"].iloc[0]
     return tests[state.choice("Open a row", "test", tests.keys(), worst, st.pills, required=True)]

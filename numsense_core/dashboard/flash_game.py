@@ -1,6 +1,7 @@
 """The visitor's own turn: which half held more dots?"""
 
 import math
+import secrets
 import time
 from dataclasses import dataclass, field
 
@@ -10,7 +11,11 @@ import streamlit as st
 
 from numsense_core.counting.image_sets import ImageSet
 from numsense_core.counting.styles import Style
+from numsense_core.dashboard import display
+from numsense_core.people.trial_columns import SIDES
 from numsense_core.stimuli.export import data_url, png
+from numsense_core.stimuli.render import ink
+from numsense_core.text import as_csv
 
 TRIALS = 20
 #: Seconds of blank before the dots, and of dots.
@@ -22,6 +27,8 @@ BANDS = (1, 1.26, 1.6, 2.5, 8)
 @dataclass
 class Game:
     seed: int
+    #: It tells apart two players of one name, and stays the same from round to round.
+    code: str = field(default_factory=lambda: secrets.token_hex(3))
     started: bool = False
     answers: list[int] = field(default_factory=list)
     #: When the present trial, or the end, was first drawn.
@@ -63,9 +70,32 @@ def play() -> pd.DataFrame:
         else:
             st.button("Play again" if trial else "Start", type="primary", on_click=game.start)
     done = order[:trial]
+    if trial and not playing:
+        _offer(game, images, done)
     return pd.DataFrame(
         {"ratio": ratios[done], "accuracy": images.classes[done] == np.array(game.answers, int)}
     )
+
+
+def _offer(game: Game, images: ImageSet, shown: pd.Index) -> None:
+    """The round's trials, as a file that `numsense trials` reads."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Your name, if you like", max_chars=40, width=180).strip()
+        player, answers = f"{name or 'player'}-{game.code}", list(game.answers)
+
+        def table() -> str:
+            from numsense_core.stimuli.measure import measure
+
+            rows = []
+            for index, answer in zip(shown, answers, strict=True):
+                row: dict[str, object] = {"participant": player, "choice": SIDES[answer]}
+                for side, group in zip(SIDES, images.scene(index).groups, strict=True):
+                    found = measure(ink(group, images.side))
+                    row |= {f"{side}_{n}": round(found[n]) for n in ("count", "total_area", "hull")}
+                rows.append(row)
+            return as_csv(pd.DataFrame(rows))
+
+        display.download("Your trials (CSV)", f"trials-{game.code}-{game.seed % 1000}.csv", table)
 
 
 def banded(trials: pd.DataFrame) -> pd.DataFrame:

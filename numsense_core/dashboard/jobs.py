@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
@@ -79,10 +80,10 @@ def ask_for(job: Job) -> None:
     queue().revive(download_for(job) or job)
 
 
-def follow_when_asked(slot: str, job: Work) -> bool:
+def follow_when_asked(slot: str, job: Work, **options: Any) -> bool:
     """As ``follow``, but long work first shows its cost and waits for a click."""
     if job.is_done() or was_asked_for(job) or (seconds := seconds_for(job.steps())) < UNASKED:
-        return follow(slot, job)
+        return follow(slot, job, **options)
     queue().withdraw(_watcher(slot), keep=download_for(job))
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(

@@ -21,7 +21,10 @@ def show(results: StudyResult, name: str = "") -> pd.DataFrame:
         elif rungs["verdict"].iloc[-1] != PENDING:
             settings = state.describe(results.study, results.criterion)
             state.link(
-                "cues", "See the test of simple cues", settings=settings, test=ladder.third.view
+                "controls",
+                "See the test of simple cues",
+                settings=settings,
+                check=ladder.third.view,
             )
     return ladder.blind()
 

@@ -128,7 +128,7 @@ def _set(kept: KeptSet) -> Item:
 
 
 def _sweep(kept: KeptSweep) -> Item:
-    return Item(f"Sweep: {kept.sweep.label}", "sweeps", {"sweep": kept.id})
+    return Item(f"Sweep: {kept.sweep.label}", "scorecard", {"compare": "Sweeps", "sweep": kept.id})
 
 
 def _classifier(found: files.KeptClassifier) -> Item:

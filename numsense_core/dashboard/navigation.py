@@ -20,8 +20,9 @@ STORY = {
     "": [
         Page("home", "Home", "home", "Do neural networks have a sense of number?"),
         Page("tour", "Tour", "explore", "A ten-minute tour"),
+        Page("scorecard", "Scorecard", "grid_view", "How do networks compare?"),
     ],
-    "Number neurons": [
+    "Number neurons?": [
         Page("stimuli", "Stimuli", "scatter_plot", "What does the network see?"),
         Page(
             "number_sense",
@@ -42,22 +43,21 @@ STORY = {
             "ssid_chart",
             "Are the units tuned as number neurons in a brain are?",
         ),
+        Page("controls", "Is it real?", "fact_check", "Is it number, and does it hold up?"),
     ],
-    "Is it real?": [
-        Page("cues", "Simple cues", "blur_on", "Is it number, or only more of everything?"),
-        Page(
-            "controls",
-            "Controls",
-            "fact_check",
-            "Does the result survive other networks and images?",
-        ),
+    "Like people?": [
         Page("behaviour", "Behaviour", "balance", "Could the network use what its units know?"),
-        Page("sweeps", "Sweeps", "grid_view", "How do networks, stimuli and seeds compare?"),
+        Page("illusions", "Illusions", "blur_on", "Does it miscount as people do?"),
+        Page("people", "People's data", "groups", "Does it match people's choices and brains?"),
     ],
-    "Learning to count": [
+    "Can it learn?": [
         Page("counting", "Experiments", "school", "Can a network learn to count?"),
-        Page("playground", "Playground", "palette", "What fools it, and what cures that?"),
-        Page("training", "Over training", "timeline", "When does a sense of number appear?"),
+        Page(
+            "playground",
+            "Playground",
+            "palette",
+            "What fools it, what cures that, and when does it learn?",
+        ),
     ],
     "Your work": [
         Page("own_stimuli", "Your stimuli", "upload", "What is in your own images?"),

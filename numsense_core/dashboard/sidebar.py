@@ -1,6 +1,6 @@
 """The controls that study pages share."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import streamlit as st
@@ -17,21 +17,35 @@ from numsense_core.studies.study import Study
 from numsense_core.text import plain, words
 
 #: Settings that are dropped when another stimulus set is chosen, since they would not suit it.
-_NOT_CARRIED = ("saved", "set", "target", "confounds", "unit", "formats", "cues")
+_NOT_CARRIED = ("saved", "set", "target", "confounds", "unit", "formats", "cues", "conditions")
 
 
 def study_controls(
-    designs: Iterable[str] = DESIGNS, *, to_run: bool = True, for_looks: Any = None
+    designs: Iterable[str] = (), *, to_run: bool = True, for_looks: Any = None
 ) -> Study:
     """Choose the stimuli and the network. A study that is to run is checked first."""
     with st.sidebar:
-        return network_and_settings(_stimulus_set(designs), to_run=to_run, for_looks=for_looks)
+        return network_and_settings(
+            _stimulus_set(designs or DESIGNS), to_run=to_run, for_looks=for_looks
+        )
 
 
-def network_and_settings(*names: str, to_run: bool = True, for_looks: Any = None) -> Study:
+def network_alone() -> Study:
+    """For an analysis that brings its own stimuli, and reads one layer."""
+    with st.sidebar:
+        network_control()
+        study = state.study("whole", {"network": state.params().get("network", "vgg16")})
+        layer = layer_control(study)
+    return study if layer == study.chosen_layers[-1].name else study.only(layer)
+
+
+def network_and_settings(
+    *names: str, to_run: bool = True, for_looks: Any = None, without: Collection[str] = ()
+) -> Study:
     """The controls under the choice of stimuli. Returns the study of the first set named.
 
-    Shape and colours go into the container ``for_looks``, if there is one.
+    Shape and colours go into the container ``for_looks``, if there is one. The page itself
+    shows the settings named in ``without``.
     """
     state.refuse_private(names[0], {})
     params = state.params()
@@ -48,7 +62,7 @@ def network_and_settings(*names: str, to_run: bool = True, for_looks: Any = None
         if names[0] == Imported.name:
             _roles()
         else:
-            settings = stimulus_settings(names)
+            settings = [each for each in stimulus_settings(names) if each.field not in without]
             apart = [each for each in settings if for_looks is not None and looks.is_look(each)]
             show_settings([each for each in settings if each not in apart], names)
             if apart:

@@ -152,7 +152,7 @@ def switch(label: str, name: str, **options: Any) -> bool:
     return bound(st.toggle, label, name, params().get(name) == "true", False, **options)
 
 
-def view(name: str, titles: Iterable[str]) -> str:
+def view(name: str, titles: Mapping[str, str] | Iterable[str]) -> str:
     """Tabs of which only the open one is computed."""
     return choice(
         "View",

@@ -8,6 +8,7 @@ import numpy as np
 from numsense_core.networks.unit import Unit
 from numsense_core.stimuli.drawn import Drawn, Row
 from numsense_core.stimuli.fractions import Fractions
+from numsense_core.stimuli.illusions import Illusion
 from numsense_core.stimuli.nasr import Nasr
 from numsense_core.stimuli.render import render
 from numsense_core.stimuli.whole import WholeNumbers
@@ -27,7 +28,9 @@ class Dial:
 
 
 def probed_design(study: Study) -> Drawn:
-    """An imported set cannot be drawn anew, so plain dots stand in for it."""
+    """Plain dots stand in for an imported set or an illusion, which have no such dials."""
+    if isinstance(study.stimuli, Illusion):
+        return study.stimuli.as_dots()
     return study.stimuli if isinstance(study.stimuli, Drawn) else WholeNumbers()
 
 

@@ -127,8 +127,12 @@ class Source:
                 "matched. Use the same architecture, or the same recorded units, for both."
             )
 
+    def check_size(self) -> None:
+        """The part of ``check`` that holds for an analysis without a permutation test."""
+
     def check(self) -> None:
         """Raise ``InputError``, before any work, if it cannot be analysed."""
+        self.check_size()
         self.labelling.regression.require_room(self.permutations)
 
     def command(self, *verb: str, **options: object) -> str:

@@ -57,6 +57,10 @@ class Result:
         """Altair is slow to import, so a subclass imports its charts here."""
         return []
 
+    def printed(self) -> pd.DataFrame:
+        """The table as a terminal has room for it."""
+        return self.table
+
     def tables(self) -> dict[str, pd.DataFrame]:
         """For a report, by heading, and worded for reading."""
         numbers = self.table.select_dtypes("float")
@@ -83,7 +87,7 @@ class Result:
         result_file.write(file, self.values(), self.remarks, self.figures())
 
     def __repr__(self) -> str:
-        return "\n".join([as_lines(self.table), "", self.finding, *self.remarks]).strip()
+        return "\n".join([as_lines(self.printed()), "", self.finding, *self.remarks]).strip()
 
     def _repr_html_(self) -> str:
         from numsense_core.results.report import section

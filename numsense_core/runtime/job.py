@@ -1,6 +1,7 @@
 """Long work whose results go to disk, one job at a time."""
 
 from contextlib import suppress
+from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -69,3 +70,8 @@ class Job(Spec, Task):
     @property
     def title(self) -> str:
         raise NotImplementedError
+
+    def as_order(self) -> dict[str, Any]:
+        """As JSON for that process: its class, and its settings."""
+        kind = f"{type(self).__module__}:{type(self).__qualname__}"
+        return {"kind": kind, "settings": self.model_dump(mode="json")}

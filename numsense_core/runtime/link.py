@@ -36,9 +36,8 @@ class WorkerLink:
 
     def start(self, job: Job) -> None:
         """One job at a time: read its ``reports`` before the next."""
-        kind, settings = type(job), job.model_dump(mode="json")
         self._has_begun, self._has_ended = threading.Event(), threading.Event()
-        self._send({"kind": f"{kind.__module__}:{kind.__qualname__}", "settings": settings})
+        self._send(job.as_order())
 
     def reports(self) -> Iterator[dict]:
         """The job's. The last has ``error``, even if the process dies."""

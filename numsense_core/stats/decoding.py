@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from numsense_core.cores import MOST_THREADS, map_on_cores
+from numsense_core.stats.labels import FOLDS
 from numsense_core.stats.tiles import Recorded, Tiles
 
-FOLDS = 5
 #: A decoder reads the units that vary most. Picking them by their correlation with the target
 #: would pick units that fired once, by luck, and put shallow layers below chance.
 MOST_UNITS = 20_000

@@ -63,6 +63,16 @@ def binomial_interval(successes: float, trials: int, confidence: float) -> tuple
     return float(low), float(high)
 
 
+def median_interval(values: np.ndarray) -> tuple[float, float, float]:
+    """With the sign test's 95% interval, which is endless for under six values."""
+    from scipy.special import bdtr
+
+    ordered, count = np.sort(values), len(values)
+    beyond = int((bdtr(np.arange(count), count, 0.5) <= 0.025).sum())
+    low, high = (ordered[beyond - 1], ordered[-beyond]) if beyond else (-np.inf, np.inf)
+    return float(np.median(ordered)), low, high
+
+
 def adjusted_p(results: list[PermutationResult]) -> np.ndarray:
     """Westfall and Young's single-step min-p, across tests that share their shuffles."""
     counts = [np.append(result.observed, result.null) for result in results]

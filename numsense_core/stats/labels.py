@@ -14,6 +14,8 @@ Labels: TypeAlias = Sequence[Any] | np.ndarray | pd.Series
 #: A continuous feature is fitted by a natural cubic spline with this many knots at its quantiles,
 #: which gives it the freedom of the paper's five levels.
 KNOTS = 5
+#: A readout is trained this many times, each without one part of the stimuli.
+FOLDS = 5
 #: Stimuli × regressors, which bounds the time and memory that planning a regression takes.
 MOST_FITTED = 10**7
 

@@ -9,11 +9,14 @@ from numsense_core.stats.inference import binomial_interval
 
 PASSES, FAILS, TOO_FEW = "passes", "fails", "too few to tell"
 PENDING = "not tested yet"
+MARKS = {PASSES: "✓", FAILS: "✗", TOO_FEW: "?", PENDING: "…"}
 #: A condition fails once its interval rules out this accuracy as well as failing to rule out 50%.
 USEFUL_ACCURACY = 0.7
 #: A ratio's exponent is 0, and a difference's is 1, or ½ for a difference of outlines.
 RATIO_LIKE = 0.25
 RESAMPLES = 500
+#: A sample of this many pairs stands for them all when their images are resampled.
+MOST_RESAMPLED = 20_000
 #: No exponent is looked for beyond this.
 STEEPEST = 3
 _EXPONENTS = np.linspace(-STEEPEST, STEEPEST, 601)
@@ -36,8 +39,9 @@ def pair_accuracy(
     if images < 2 * len(fewer):
         rng, count = np.random.default_rng(0), len(signal)
         times = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES)
-        weights = (each[fewer] * each[more] for each in times)
-        shares = [np.average(right, weights=each) for each in weights if each.any()]
+        some = rng.permutation(len(right))[:MOST_RESAMPLED]
+        weights = (each[fewer[some]] * each[more[some]] for each in times)
+        shares = [np.average(right[some], weights=each) for each in weights if each.any()]
         low, high = min(low, np.quantile(shares, 0.025)), max(high, np.quantile(shares, 0.975))
     return float(right.mean()), float(low), float(high)
 
@@ -85,23 +89,31 @@ def fit_scaling(signal: np.ndarray, values: np.ndarray, scales: np.ndarray) -> S
     errors = np.take_along_axis(signal[None], picks, 3).mean(3) - means
     draws = np.concatenate([means[None], means + errors * np.sqrt(images / (images - 1))])
 
-    slopes = _slope(draws.swapaxes(1, 2), np.log(values))
-    # Weighted least squares with a positive factor. No scale may count ten times another's.
-    noise = slopes[1:].std(0)
-    weights = 1 / np.maximum(noise, noise.max() / 3) if noise.any() else np.ones(len(scales))
-    curves = weights * scales ** _EXPONENTS[:, None]
-    curves /= np.linalg.norm(curves, axis=1, keepdims=True)
-    exponents = _EXPONENTS[((weights * slopes) @ curves.T).argmax(1)]
+    slopes = slope(draws.swapaxes(1, 2), np.log(values))
+    exponents = fit_power(slopes, scales)
     rises = bool(np.quantile(slopes[1:].mean(1), 0.05) > 0)
     return ScalingFit(
         scales,
         np.vstack([slopes[0], np.quantile(slopes[1:], [0.05, 0.95], axis=0)]),
         (exponents[0], *np.quantile(exponents[1:], [0.05, 0.95])),
         rises,
-        _slope(means.mean(0), np.log(scales)) / slopes[0].mean() if rises else np.nan,
+        slope(means.mean(0), np.log(scales)) / slopes[0].mean() if rises else np.nan,
     )
 
 
-def _slope(y: np.ndarray, x: np.ndarray) -> np.ndarray:
+def fit_power(draws: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """For each row, the p of the best fit by a positive multiple of xᵖ.
+
+    The rows after the first are resampled ones, and their spread weights the least squares.
+    """
+    noise = draws[1:].std(0)
+    # No point may count ten times another.
+    weights = 1 / np.maximum(noise, noise.max() / 3) if noise.any() else np.ones(len(x))
+    curves = weights * x ** _EXPONENTS[:, None]
+    curves /= np.linalg.norm(curves, axis=1, keepdims=True)
+    return _EXPONENTS[((weights * draws) @ curves.T).argmax(1)]
+
+
+def slope(y: np.ndarray, x: np.ndarray) -> np.ndarray:
     """Along the last axis."""
     return y @ (x - x.mean()) / (len(x) * x.var())

@@ -14,13 +14,32 @@ from numsense_core.stimuli.dot_fractions import Intermixed, SideBySide
 from numsense_core.stimuli.drawn import Drawn
 from numsense_core.stimuli.extent_fractions import Circles, Lines
 from numsense_core.stimuli.fractions import Fractions
+from numsense_core.stimuli.illusions import (
+    Clustering,
+    Coherence,
+    Connectedness,
+    FieldSize,
+    Illusion,
+    Regularity,
+)
 from numsense_core.stimuli.nasr import Nasr
 from numsense_core.stimuli.own.imported import Imported
-from numsense_core.stimuli.whole import WholeNumbers
+from numsense_core.stimuli.whole import WholeNumbers, Wide
 
-_DRAWN: tuple[type[Drawn], ...] = (WholeNumbers, Nasr, SideBySide, Intermixed, Lines, Circles)
+_DRAWN: tuple[type[Drawn], ...] = (
+    *(WholeNumbers, Wide, Nasr),
+    *(SideBySide, Intermixed, Lines, Circles),
+    *(Connectedness, Regularity, Clustering, Coherence, FieldSize),
+)
 DESIGNS = {design.name: design for design in _DRAWN}
 FRACTION_FORMATS = tuple(name for name, design in DESIGNS.items() if issubclass(design, Fractions))
+ILLUSIONS = {name: design for name, design in DESIGNS.items() if issubclass(design, Illusion)}
+
+
+def plain_designs(*, fractions: bool | None = None) -> list[str]:
+    """The names of those that are no illusions: the fractions, the numbers, or by default both."""
+    names = (name for name in DESIGNS if name not in ILLUSIONS)
+    return [name for name in names if fractions in (None, name in FRACTION_FORMATS)]
 
 
 def design_type(name: str) -> type[Design]:

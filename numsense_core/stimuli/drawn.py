@@ -62,10 +62,14 @@ class Drawn(Design):
         labels.insert(0, "file", [f"{self.name}_{index:04d}.png" for index in labels.index])
         return labels
 
+    def stream(self, index: int, row: Row) -> list[int]:
+        """The seed of one stimulus's random numbers."""
+        return [self.seed, index]
+
     def scene_at(self, index: int, row: Row, side: int = SIDE) -> Scene:
         """The scene of one stimulus. It has its own random stream, so it can be drawn alone."""
         try:
-            return self.scene(row, side, np.random.default_rng([self.seed, index]))
+            return self.scene(row, side, np.random.default_rng(self.stream(index, row)))
         except PackingError as error:
             raise PackingError(f"{error} at {side} px. {self.packing_advice}") from None
 

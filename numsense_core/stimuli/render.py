@@ -15,11 +15,11 @@ from numsense_core.stimuli.scene import Group, Scene, extents
 
 def render(scene: Scene) -> np.ndarray:
     """The scene as RGB bytes, shape (side, side, 3)."""
-    background = np.array(rgb(scene.background))
     image = np.frombuffer(bytearray(rgb(scene.background)) * scene.side**2, np.uint8).reshape(-1, 3)
     for group in scene.groups:
         for pixels, share in _inked_pixels(group, scene.side):
-            image[pixels] = np.rint(background + share[:, None] * (rgb(group.colour) - background))
+            under = image[pixels].astype(int)
+            image[pixels] = np.rint(under + share[:, None] * (rgb(group.colour) - under))
     return image.reshape(scene.side, scene.side, 3)
 
 
@@ -27,7 +27,7 @@ def ink(group: Group, side: int) -> np.ndarray:
     """The share of each pixel that the group covers, shape (side, side)."""
     image = np.zeros(side * side, np.float32)
     for pixels, share in _inked_pixels(group, side):
-        image[pixels] = share
+        image[pixels] += share * (1 - image[pixels])
     return image.reshape(side, side)
 
 

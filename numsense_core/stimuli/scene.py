@@ -9,7 +9,7 @@ from numsense_core.stimuli.shapes import Corners, reach
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """Items that share a colour and a fill. No two items of a scene overlap."""
+    """Items that share a colour and a fill. No two of one shape may overlap."""
 
     centres: np.ndarray  #: (items, 2): x and y
     radii: np.ndarray  #: (items,): the radius of the circle with the item's area

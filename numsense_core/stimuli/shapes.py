@@ -30,6 +30,13 @@ def polygon(angles: np.ndarray, radii: np.ndarray | float = 1.0) -> np.ndarray:
     return np.column_stack([x, y]) * np.sqrt(np.pi / area)
 
 
+def bar(length: float, width: float, angle: float) -> tuple[float, np.ndarray]:
+    """A rectangle as the radius of the circle with its area, and its corners."""
+    radius, (cos, sin) = np.sqrt(length * width / np.pi), (np.cos(angle), np.sin(angle))
+    corners = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) * (length, width) / (2 * radius)
+    return radius, corners @ [(cos, sin), (-sin, cos)]
+
+
 def regular(sides: int, rng: np.random.Generator) -> np.ndarray:
     return polygon(2 * np.pi * (np.arange(sides) / sides + rng.random()))
 

@@ -39,6 +39,12 @@ def field_radius(numerosity: float, spacing: float) -> float:
     return (spacing * numerosity) ** 0.25 / np.sqrt(np.pi)
 
 
+Numerosities = Annotated[
+    tuple[Annotated[int, Field(ge=0, le=MOST_ITEMS)], ...],
+    Ranged,
+    Levels,
+    Field(description="Numbers of items, such as 0-5 or 2,4,8"),
+]
 _Size = Annotated[float, Field(gt=0, le=100)]
 _Spacing = Annotated[float, Field(gt=0, le=1)]
 
@@ -51,12 +57,7 @@ class WholeNumbers(Drawn):
     units = MappingProxyType({"size": "px⁴", "spacing": "px⁴"})
     packing_advice = "Lower the largest size or numerosity, or raise the smallest spacing."
 
-    numerosities: Annotated[
-        tuple[Annotated[int, Field(ge=0, le=MOST_ITEMS)], ...],
-        Ranged,
-        Levels,
-        Field(description="Numbers of items, such as 0-5 or 2,4,8"),
-    ] = (1, 2, 3, 4, 5)
+    numerosities: Numerosities = (1, 2, 3, 4, 5)
     sizes: Annotated[
         tuple[_Size, _Size],
         Listed,
@@ -130,3 +131,12 @@ class WholeNumbers(Drawn):
             raise ValueError("A study compares numerosities. Give at least two, such as 1-5")
         require_distinct(items=self.colour, background=self.background)
         return self
+
+
+class Wide(WholeNumbers):
+    """Whole numbers from 1 to 32, in about equal ratios: the ordinary arrays for a readout."""
+
+    name = "wide"
+    title = "1 to 32"
+
+    numerosities: Numerosities = (1, 2, 3, 4, 6, 8, 11, 16, 23, 32)

@@ -92,11 +92,15 @@ class Study(Spec, Source):
     def command(self, *verb: str, **options: object) -> str:
         if is_own_module(self.network):
             return ""
-        settings = self.settings()
+        first, *rest = verb or ("study",)
+        return command_line([first, self.stimuli.name, *rest], self.flags() | options)
+
+    def flags(self) -> dict[str, object]:
+        """Its settings as a command takes them."""
+        settings: dict[str, object] = dict(self.settings())
         if settings.pop("relu", None):
             settings[BEFORE_RELU] = "true"
-        first, *rest = verb or ("study",)
-        return command_line([first, self.stimuli.name, *rest], settings | options)
+        return settings
 
     @property
     def model(self) -> Model:
@@ -229,7 +233,7 @@ class Study(Spec, Source):
             self.replace(stimuli=twin, cues=()) if (twin := self.stimuli.control_twin()) else None
         )
 
-    def check(self) -> None:
+    def check_size(self) -> None:
         images, units = self._images, sum(layer.units for layer in self.chosen_layers)
         if images * units > MOST_RESPONSES:
             raise InputError(
@@ -237,7 +241,6 @@ class Study(Spec, Source):
                 f"or deeper layers, or at most {MOST_RESPONSES // units:,} images."
             )
         self._require_relu()
-        super().check()
 
     def _require_relu(self) -> None:
         if not (self.relu or self.reads_activations):

@@ -60,6 +60,11 @@ class Sweep(Spec):
         return any(map(is_imported, self.stimuli))
 
     @property
+    def is_private(self) -> bool:
+        """Whether its table may tell of a user's images, or of people."""
+        return self.has_imports or "with" in dict(self.settings)
+
+    @property
     def label(self) -> str:
         axes = (
             self.networks,

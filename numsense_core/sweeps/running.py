@@ -11,9 +11,9 @@ from numsense_core.errors import NumsenseError
 from numsense_core.networks.names import Name
 from numsense_core.results.result import Result
 from numsense_core.runtime.progress import Progress, part_of, silent
-from numsense_core.sweeps.cluster import run_on_cluster
+from numsense_core.studies.cluster import run_on_cluster
 from numsense_core.sweeps.kept import earlier_run, finished, keep
-from numsense_core.sweeps.plan import KEYS, Sweep
+from numsense_core.sweeps.plan import KEYS, Cell, Sweep
 from numsense_core.text import ALPHA, percent
 
 
@@ -31,7 +31,7 @@ def run_sweep(
     """
     sweep.check()
     earlier = earlier_run(sweep)
-    failures = dict(run_on_cluster(sweep, scheduler, progress)) if scheduler else {}
+    failures = _on_cluster(sweep, scheduler, progress) if scheduler else {}
     tables, cells = [], sweep.cells
     for number, cell in enumerate(cells):
         try:
@@ -93,6 +93,18 @@ def sweep_finding(sweep: Sweep, table: pd.DataFrame) -> str:
         f"In the deepest layer studied, {(deepest['p'] <= ALPHA).sum()} of {len(deepest)} studies "
         f"have more selective units than chance; {best} has the most ({percent(means.max())})."
     )
+
+
+def _on_cluster(sweep: Sweep, scheduler: str, progress: Progress) -> dict[Cell, Exception]:
+    """Returns the cells that failed."""
+    works, failures = {}, {}
+    for cell in sweep.cells:
+        try:
+            (analysis := sweep.analysis_of(cell)).check()
+            works[cell] = analysis.portable
+        except Exception as error:
+            failures[cell] = error
+    return failures | dict(run_on_cluster(works, scheduler, progress))
 
 
 def _rows(result: Result, analysis: str) -> pd.DataFrame:

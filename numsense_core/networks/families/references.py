@@ -54,6 +54,7 @@ _MEMBERS = {
         "It knows the number of separate items, and nothing of their size, shape or place.",
     ),
 }
+REFERENCES = tuple(_MEMBERS)
 #: Those that can neither count nor divide, so that whatever test they pass does not show either.
 NUMBER_BLIND = ("blur", "edges", "fourier", "subtractor")
 

@@ -1,7 +1,7 @@
 """Measuring a set's images and matching them to their labels, naming every problem."""
 
 import posixpath
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from numsense_core.stimuli.own.columns import (
     likely_target,
     misplaced_labels,
 )
-from numsense_core.stimuli.own.files import IMAGES, TABLES, File
+from numsense_core.stimuli.own.files import IMAGES, TABLES, File, finder
 from numsense_core.stimuli.own.images import common_backing, decode
 from numsense_core.stimuli.own.segment import find_items
 from numsense_core.stimuli.own.table import read_table
@@ -57,6 +57,9 @@ class Audit:
         pixels = [self.pixels[name] for name in table["file"]]
         further = feature_problems(table, pixels, target, confounds)
         return replace(self, problems=(*self.problems, *further))
+
+    def only(self, rows: pd.Series) -> Self:
+        return replace(self, table=self.table[rows].reset_index(drop=True))
 
     def usable(self) -> pd.DataFrame:
         """The rows of the images that have no problem."""
@@ -129,26 +132,7 @@ def _match(
     labels: pd.DataFrame, images: list[str], table: str
 ) -> tuple[pd.DataFrame, list[Problem]]:
     """The rows that name exactly one image, under that image's name."""
-    # A row may give an image's path from any folder above it, with or without its extension.
-    by_ending = defaultdict(list)
-    for image in images:
-        parts = image.casefold().split("/")
-        for ending in ("/".join(parts[start:]) for start in range(len(parts))):
-            by_ending[ending].append(image)
-            by_ending[posixpath.splitext(ending)[0]].append(image)
-
-    def named(typed: str) -> list[str]:
-        beside_table = posixpath.join(posixpath.dirname(table), typed)
-        if exact := [name for name in (beside_table, typed) if name in known][:1]:
-            return exact
-        parts = typed.casefold().split("/")
-        if ".." in parts:
-            return []
-        endings = ("/".join(parts[start:]) for start in range(len(parts)))
-        return next((by_ending[ending] for ending in endings if ending in by_ending), [])
-
-    known, problems = set(images), []
-    matches = labels["file"].map(named)
+    problems, matches = [], labels["file"].map(finder(images, posixpath.dirname(table)))
     for typed, found in zip(labels["file"], matches, strict=True):
         if not typed:
             problems.append(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from numsense_core.errors import InputError
+from numsense_core.stimuli.own.cells import complaint
 from numsense_core.text import counted, first_few
 
 #: Names of labels that say how many items an image shows.
@@ -83,6 +84,8 @@ def labelled_empty(labels: pd.DataFrame) -> pd.Series:
 def _require_usable(table: pd.DataFrame, name: str) -> None:
     if name not in table.columns[1:]:
         raise InputError(f"There is no column '{name}'. Use {', '.join(table.columns[1:])}.")
+    if problem := complaint(table[name]):
+        raise InputError(problem)
     cells = table[name].dropna().astype(str)
     if (dates := cells[cells.str.fullmatch(_DATES, case=False)]).size:
         raise InputError(

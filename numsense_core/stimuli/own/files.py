@@ -1,9 +1,11 @@
 """The files of a folder or an upload, by name. Nothing is unpacked, and no link is followed."""
 
 import io
+import posixpath
 import unicodedata
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -51,6 +53,31 @@ def tidy_name(name: str) -> str:
     name = as_unicode(name.encode(errors="surrogateescape")) if name else ""
     parts = unicodedata.normalize("NFC", name.strip()).replace("\\", "/").split("/")
     return "/".join(part for part in parts if part not in ("", "."))
+
+
+def finder(images: Iterable[str], folder: str = "") -> Callable[[str], list[str]]:
+    """From a name in a table, which lies in this folder, to the images that it may mean.
+
+    It may give an image's path from any folder above it, with or without its extension.
+    """
+    known, by_ending = set(images), defaultdict(list)
+    for image in sorted(known):
+        for ending in _endings(image):
+            by_ending[ending].append(image)
+            by_ending[posixpath.splitext(ending)[0]].append(image)
+
+    def named(typed: str) -> list[str]:
+        if exact := [name for name in (posixpath.join(folder, typed), typed) if name in known]:
+            return exact[:1]
+        endings = [] if ".." in typed.split("/") else _endings(typed)
+        return next((by_ending[ending] for ending in endings if ending in by_ending), [])
+
+    return named
+
+
+def _endings(name: str) -> list[str]:
+    parts = name.casefold().split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def from_path(path: Path) -> list[File]:

@@ -1,24 +1,25 @@
-"""Filling the cache with a sweep's cells from a Dask cluster. Only this process writes to it."""
+"""Filling the cache from a Dask cluster. Only this process writes to it."""
 
+import pkgutil
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
 
-from numsense_core.analyses.analysis import Analysis
-from numsense_core.analyses.registry import analysis_type
 from numsense_core.errors import InputError
 from numsense_core.networks import offering
 from numsense_core.runtime.progress import Progress
 from numsense_core.runtime.store import Arrays, temporary_cache
-from numsense_core.sweeps.plan import Cell, Sweep
+from numsense_core.studies.work import Work
+
+Key = TypeVar("Key")
 
 #: Seconds in which the scheduler must answer.
 PATIENCE = 15
 
 
 def run_on_cluster(
-    sweep: Sweep, scheduler: str, progress: Progress
-) -> Iterator[tuple[Cell, Exception]]:
+    cells: Mapping[Key, Work], scheduler: str, progress: Progress
+) -> Iterator[tuple[Key, Exception]]:
     """Yields the cells that failed."""
     try:
         from distributed import Client, as_completed
@@ -33,13 +34,12 @@ def run_on_cluster(
 
     with client:
         pending = {}
-        for cell in sweep.cells:
+        for cell, work in cells.items():
             try:
-                (analysis := sweep.analysis_of(cell)).check()
-                analysis.fetch(progress)
-                if not analysis.is_done():
-                    order = analysis.name, analysis.model_dump(mode="json"), offering.named()
-                    pending[client.submit(compute_cell, *order, pure=False)] = cell, analysis
+                work.fetch(progress)
+                if not work.is_done():
+                    order = work.as_order(), offering.named()
+                    pending[client.submit(compute_cell, *order, pure=False)] = cell, work
             except Exception as error:
                 yield cell, error
         total = len(pending)
@@ -49,27 +49,25 @@ def run_on_cluster(
             time.sleep(0.5)
         progress("Running on the cluster", 0)
         for number, future in enumerate(as_completed(list(pending), loop=client.loop)):
-            cell, analysis = pending.pop(future)
+            cell, work = pending.pop(future)
             try:
-                _store(analysis, future.result())
+                _store(work, future.result())
             except Exception as error:
                 yield cell, error
             future.release()
             progress("Running on the cluster", (number + 1) / total)
 
 
-def compute_cell(
-    name: str, settings: dict[str, Any], networks: list[str]
-) -> dict[str | None, Arrays]:
-    """On a worker: run the analysis in a cache of its own, and hand its steps' arrays back."""
+def compute_cell(order: dict[str, Any], networks: list[str]) -> dict[str | None, Arrays]:
+    """On a worker: do the work in a cache of its own, and hand its steps' arrays back."""
     offering.offer(networks)
     with temporary_cache():
-        (analysis := analysis_type(name)(**settings)).run()
-        return {step.fingerprint(): step.load() for step in analysis.steps()}
+        (work := pkgutil.resolve_name(order["kind"])(**order["settings"])).run()
+        return {step.fingerprint(): step.load() for step in work.steps()}
 
 
-def _store(analysis: Analysis[Any], computed: dict[str | None, Arrays]) -> None:
-    steps = {step.fingerprint(): step for step in analysis.steps()}
+def _store(work: Work, computed: dict[str | None, Arrays]) -> None:
+    steps = {step.fingerprint(): step for step in work.steps()}
     if steps.keys() != computed.keys():
         raise InputError("A worker has other weights or libraries. Install the same everywhere.")
     for fingerprint, step in steps.items():

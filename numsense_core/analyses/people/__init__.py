@@ -1,0 +1,1 @@
+"""Does the network see number as people do?"""

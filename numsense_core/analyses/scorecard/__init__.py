@@ -1,0 +1,1 @@
+"""Networks against tests, with no summed score."""

@@ -1,0 +1,1 @@
+"""People's data: reading the files that labs have, and simulated people for examples."""
