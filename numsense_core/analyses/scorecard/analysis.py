@@ -216,7 +216,7 @@ def finding(table: pd.DataFrame) -> str:
     clauses += [f"is not shown to {listing(others, 'or')}"] * bool(others)
     had = [design.title.lower() for name, design in ILLUSIONS.items() if name in passed]
     return (
-        f"In {row['layer'].iloc[0]}, {row['title'].iloc[0]} {', but '.join(clauses)}. Of people's "
+        f"{row['title'].iloc[0]}: {row['layer'].iloc[0]} {', but '.join(clauses)}. Of people's "
         f"illusions, it is shown to have {listing(had) or 'none'}."
     )
 
