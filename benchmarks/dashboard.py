@@ -32,8 +32,9 @@ DRAWN = '[data-test-script-state="notRunning"] :is(h4, h5)'
 PAGES = [
     *(f"tour?step={step}" for step in range(1, 8)),
     *(f"stimuli?stimuli={name}&seed=7" for name in DESIGNS),
-    *("cues", "cues?test=Cue+conflict", "population", "controls", "controls?check=Replication"),
+    *("controls", "controls?check=Cue+conflict", "population", "controls?check=Replication"),
     *("behaviour", "behaviour?behaviour=Comparison+task"),
+    *("behaviour?behaviour=Perceived+number", "illusions", "people", "people?people=Brains"),
     *("counting", "counting?task=edges", "counting?task=compare"),
 ]
 

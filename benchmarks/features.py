@@ -36,6 +36,11 @@ control lines stability --seed 7 --layers conv13
 control lines readout --seed 7
 control lines comparison --seed 7
 control lines ablation --seed 7 --silence conv12
+control wide perceived --seed 7
+control clustering illusion --seed 7
+control whole similarity --seed 7
+control whole trials --seed 7
+scorecard --networks vgg16 --seed 8
 counting --seed 7 --experiment 2
 counting --seed 7 --experiment 6 --images 4800
 """

@@ -148,3 +148,13 @@ def plain_responses():
         return dict(zip(architecture.names, found, strict=True))
 
     return respond
+
+
+@pytest.fixture
+def short_scorecard(monkeypatch):
+    """It has three of its columns, and one of its reference models."""
+    from numsense_core.analyses.scorecard import analysis
+
+    for name in set(analysis.COLUMNS) - {"ratio", "shapes", "field-size"}:
+        monkeypatch.delitem(analysis.COLUMNS, name)
+    monkeypatch.setattr(analysis, "REFERENCES", ("blur",))

@@ -1,6 +1,8 @@
 """Networks whose units are known to code one thing."""
 
+import numpy as np
 import torch
+from scipy import ndimage
 from torch import nn
 
 from numsense_core.stimuli.measure import measure
@@ -46,3 +48,19 @@ class Cue(nn.Module):
         ink, ends = ink / max(ink.max(), 1e-9), (slice(None), slice(112), slice(112, None))
         cues = torch.tensor([[measure(ink[a, b])[self.name] for a in ends for b in ends]]).float()
         return torch.cat([cues, cues @ self.mixing], 1).relu()
+
+
+class DotCounter(nn.Module):
+    """It counts dots and bars and overlooks thin lines, but each join takes off `per_join`."""
+
+    def __init__(self, per_join=0.0):
+        super().__init__()
+        self.per_join = per_join
+
+    def forward(self, x):
+        ink, around = (x[0, 0] - x[0, 0, 0, 0]).numpy(), np.ones((3, 3))
+        cores = ndimage.binary_erosion(ink > ink.max() / 2, around)
+        dots = ndimage.label(cores, around)[1]
+        patches = len(np.unique(ndimage.label(ink > ink.max() / 4, around)[0][cores]))
+        seen = max(1, dots - self.per_join * (dots - patches))
+        return (torch.tensor([[np.log(seen)] * 3]).float() + torch.arange(1, 4)).relu()

@@ -17,6 +17,8 @@ WEBER_LIKE = 0.25
 EXACT = 0.02
 #: A bias that is surely smaller than this is no illusion.
 NEGLIGIBLE = 0.05
+#: An interval that reaches this many doublings each way says nothing.
+WIDEST = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +81,7 @@ def fit_bias(numbers: np.ndarray, estimates: np.ndarray) -> Interval:
     shrink towards their mean, so the pairs' mean difference is divided by the controls' slope on
     log number. The interval is Fieller's for that ratio. Its variance is that over the pairs, plus
     the jackknife's over the readouts, each of which was trained without one fold of the images.
-    It is unknown unless the slope is reliably positive.
+    It is unknown unless the slope is reliably positive, and steep enough to bound the bias.
     """
     from scipy.special import stdtrit
 
@@ -99,7 +101,7 @@ def fit_bias(numbers: np.ndarray, estimates: np.ndarray) -> Interval:
         return UNKNOWN
     half = np.sqrt(t2 * (of_shift * room + shift**2 * of_gain))
     doublings = np.array([shift / gain, (shift * gain - half) / room, (shift * gain + half) / room])
-    return tuple((np.exp2(doublings.clip(-10, 10)) - 1).round(6))
+    return tuple((np.exp2(doublings) - 1).round(6)) if half / room < WIDEST else UNKNOWN
 
 
 def bias_verdict(bias: Interval, in_people: int) -> str:

@@ -34,6 +34,11 @@ OTHERS = {
     "confounds": "size",
     "half": "first",
     "set": None,
+    "conditions": "numerosity",
+    "regions": "V1",
+    "columns": "left_hull=",
+    "answers": "right,left",
+    **dict.fromkeys(["people", "images", "order"]),
 }
 
 
@@ -68,9 +73,15 @@ def keys(analysis):
 
 
 @pytest.mark.parametrize("name", ANALYSES)
+@pytest.mark.usefixtures("short_scorecard")
 def test_an_analysis_never_gets_the_numbers_of_one_that_differs(name, tmp_path):
     stimuli = None
-    if not ANALYSES[name].for_fractions and name != "stability":
+    if not ANALYSES[name].for_fractions and name not in (
+        "stability",
+        "illusion",
+        "trials",
+        "scorecard",
+    ):
         # An imported set's seed changes no pixel, so only the steps' own fields can tell.
         write_folder(WholeNumbers(levels=2, repeats=4).draw(), tmp_path / "dots")
         stimuli = import_stimuli(tmp_path / "dots", "numerosity", "size,spacing")

@@ -17,6 +17,7 @@ from tests.analyses.cases import small_case
 
 
 @pytest.mark.parametrize("name", ANALYSES)
+@pytest.mark.usefixtures("short_scorecard")
 def test_a_result_is_whole_after_the_cache_is_cleared_and_after_saving(name, tmp_path, monkeypatch):
     result = small_case(name).compute()
     result.save(tmp_path / "a.numsense")

@@ -41,13 +41,13 @@ def test_the_sidebar_shows_the_settings_of_the_results_after_every_move(page):
         expect(finding(page)).to_contain_text("Selective:")
         shows(0.2)
         for title in ("Number sense", "One neuron", "Number sense"):
-            go_to(page, "Number neurons", title)
+            go_to(page, "Number neurons?", title)
             shows(0.2)
 
         slider(page, "R² for numerosity above").press("ArrowLeft")
         shows(0.15)
         expect(slider(page, "R² for numerosity above")).to_be_focused()
-        go_to(page, "Number neurons", "One neuron")
+        go_to(page, "Number neurons?", "One neuron")
         shows(0.15)
         page.go_back()
         expect(finding(page)).to_contain_text("are selective for numerosity")
@@ -87,7 +87,7 @@ def test_back_undoes_each_move_once_however_slow_the_connection(page):
         expect(page).to_have_url(f"{address}/stimuli")
         page.go_forward()
         expect(network).to_have_value("AlexNet, untrained")
-        go_to(page, "Number neurons", "Stimuli")
+        go_to(page, "Number neurons?", "Stimuli")
         page.wait_for_timeout(1000)
         expect(network).to_have_value("AlexNet, untrained")
 

@@ -38,7 +38,7 @@ def test_a_network_is_found_and_its_size_shown_before_it_is_fetched(page, tmp_pa
         page.get_by_text("Analysis settings").click()
         choose(page, "Units", "The class token")
         expect(finding(page)).to_contain_text("block3/class")
-        go_to(page, "Number neurons", "One neuron")
+        go_to(page, "Number neurons?", "One neuron")
         expect(page.get_by_role("textbox")).to_have_value(re.compile(r"block3/class:\d+:0:0"))
         expect(page.get_by_text("Images that drive it most")).to_be_visible()
         settle(page)

@@ -54,7 +54,7 @@ def test_problems_are_listed_before_keeping_and_the_set_reopens_as_it_was_kept(p
         expect(page.get_by_text("Test the network on these 43 images")).to_be_visible()
         choose(page, "Network", "AlexNet, untrained")
         expect(page).to_have_url(re.compile(SMALL))
-        go_to(page, "Number neurons", "Number sense")
+        go_to(page, "Number neurons?", "Number sense")
         expect(finding(page)).to_contain_text(count)
 
 

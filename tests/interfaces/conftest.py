@@ -55,7 +55,7 @@ def ran():
 
 
 @pytest.fixture
-def visit(monkeypatch, shared_cache, tiny_vgg16, short_experiments, ran):
+def visit(monkeypatch, shared_cache, tiny_vgg16, short_experiments, short_scorecard, ran):
     """Opens a page, and runs it again until its jobs are done.
 
     The real queue runs them, though in its thread, since only this process knows the tiny network.

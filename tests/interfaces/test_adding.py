@@ -65,6 +65,6 @@ def test_an_analysis(visit, numsense, monkeypatch, plain_responses):
     assert finding in numsense(f"{app.code[0].value} --save a.numsense --report a.html")
     assert finding in numsense("open a.numsense")
     assert finding in numsense("sweep --analysis loudness --loud 2 --seeds 0-1")
-    assert finding in visit("sweeps").dataframe[0].value["Finding"].tolist()
+    assert finding in visit("scorecard", compare="Sweeps").dataframe[0].value["Finding"].tolist()
     assert Loudness.summary in numsense("control --help")
     assert "no effect on readout" in numsense.exit_of("control whole readout --loud 2")

@@ -13,7 +13,7 @@ SLIM = Architecture.stack(224, (Step(6, 9, 8, 4), POOL, *[Step(12, 3, 1, 1)] * 1
 
 pytestmark = [
     pytest.mark.parametrize("stand_in", [SLIM], ids=["slim"]),
-    pytest.mark.usefixtures("tiny_vgg16", "short_experiments"),
+    pytest.mark.usefixtures("tiny_vgg16", "short_experiments", "short_scorecard"),
 ]
 
 

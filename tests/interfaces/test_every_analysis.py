@@ -36,13 +36,16 @@ CASES = {
     "ladder": (lambda: ns.ladder(WHOLE, LOOSE), {"confound_threshold": "0.1"}),
     "conflict": (
         lambda: ns.conflict(WHOLE, LOOSE),
-        {"test": "Cue conflict", "confound_threshold": "0.1"},
+        {"check": "Cue conflict", "confound_threshold": "0.1"},
     ),
     "scaling": (
         lambda: ns.scaling(LINES.with_network("subtractor"), ns.RatioThresholds(trend=0.1)),
-        {"test": "Scaling", "stimuli": "lines", "network": "subtractor", "ratio_trend": "0.1"},
+        {"check": "Scaling", "stimuli": "lines", "network": "subtractor", "ratio_trend": "0.1"},
     ),
-    "networks": (lambda: ns.compare_networks(WHOLE, (), LOOSE), {"confound_threshold": "0.1"}),
+    "networks": (
+        lambda: ns.compare_networks(WHOLE, (), LOOSE),
+        {"check": "Other networks", "confound_threshold": "0.1"},
+    ),
     "replication": (
         lambda: ns.replication(WHOLE, WHOLE.restyled(colour="red"), LOOSE),
         {"check": "Replication", "against": "red", "confound_threshold": "0.1"},
@@ -56,6 +59,20 @@ CASES = {
         lambda: ns.comparison(WHOLE, "conv2"),
         {"behaviour": "Comparison task", "layer": "conv2"},
     ),
+    "perceived": (
+        lambda: ns.perceived_number(WHOLE.on(ns.Wide(levels=3)), "conv2"),
+        {"behaviour": "Perceived number", "levels": "3", "layer": "conv2"},
+    ),
+    "illusion": (
+        lambda: ns.illusion(WHOLE.on(ns.Regularity(strength=0.5))),
+        {"illusion": "regularity", "strength": "0.5"},
+    ),
+    "trials": (lambda: ns.trials(study=WHOLE.only("conv2")), {"layer": "conv2"}),
+    "similarity": (
+        lambda: ns.similarity(WHOLE, conditions="size,numerosity"),
+        {"people": "Brains", "conditions": "size,numerosity"},
+    ),
+    "scorecard": (lambda: ns.scorecard("blur", WHOLE), {"rows": "blur"}),
     "ablation": (
         lambda: ns.ablation(LINES, "conv2", thresholds=LOOSE),
         {"behaviour": "Ablation", "stimuli": "lines", "confound_threshold": "0.1"},
@@ -68,9 +85,9 @@ def test_python_the_page_and_the_command_agree(name, visit, numsense, monkeypatc
     call, settings = CASES[name]
     downloads, show = [], display.table
 
-    def table(shown, name, data=None):
+    def table(shown, name, data=None, **options):
         downloads.append(shown if data is None else data)
-        show(shown, name, data)
+        show(shown, name, data, **options)
 
     monkeypatch.setattr(display, "table", table)
     app = visit(ANALYSES[name].page, **settings)

@@ -4,7 +4,15 @@ import pandas as pd
 import pytest
 import torch
 
-from numsense_core import Study, Sweep, WholeNumbers, import_stimuli, open_file, run_sweep
+from numsense_core import (
+    Study,
+    Sweep,
+    WholeNumbers,
+    import_stimuli,
+    open_file,
+    run_sweep,
+    simulated_trials,
+)
 from numsense_core.analyses.selectivity.analysis import Selectivity
 from numsense_core.runtime import cache as entries
 from numsense_core.runtime.folders import SITE
@@ -53,8 +61,12 @@ from tests.interfaces.reading import text_of
         ("neuron", {"unit_view": "Find another"}, "Click the map"),
         ("population", {}, "groups by preferred numerosity"),
         ("population", {"stimuli": "nasr"}, "two-way ANOVA"),
-        ("controls", {}, "Tiny, untrained"),
-        ("controls", {"stimuli": "lines", "denominator_erased": "true"}, "Without denominators"),
+        ("controls", {"check": "Other networks"}, "Tiny, untrained"),
+        (
+            "controls",
+            {"check": "Other networks", "stimuli": "lines", "denominator_erased": "true"},
+            "Without denominators",
+        ),
         ("controls", {"check": "Replication"}, "selective again"),
         ("controls", {"check": "Stability", "seeds": "2"}, "all 250 images"),
         ("behaviour", {"against": "triangle"}, "after transfer"),
@@ -70,13 +82,19 @@ from tests.interfaces.reading import text_of
         ("neuron", {"network": "fourier", "unit_view": "Find another"}, "Click the map"),
         ("behaviour", {"behaviour": "Ablation", "network": "subtractor"}, "Silencing the"),
         ("tour", {"step": "5"}, "Not explained by simple cues: fails"),
-        ("sweeps", {}, "numsense sweep"),
+        ("scorecard", {"compare": "Sweeps"}, "numsense sweep"),
         ("counting", {}, "on new images like those"),
         ("counting", {"task": "edges"}, "Figure 10"),
         ("counting", {"task": "compare"}, "Accuracy against ratio"),
         ("counting", {"learner": "alexnet"}, "resumes if stopped"),
         ("playground", {"item_shape": "triangle"}, "fresh images right"),
         ("playground", {"play": "What variety cures"}, "in other styles"),
+        ("playground", {"play": "Over training"}, "As accuracy goes from"),
+        ("stimuli", {"stimuli": "clustering"}, "stimuli clustering"),
+        ("neuron", {"stimuli": "field-size", "unit_view": "Probe"}, "The diamond is the probe"),
+        ("illusions", {"illusion": "coherence"}, "published: DeWind, Bonner"),
+        ("people", {}, "12 simulated people"),
+        ("scorecard", {}, "Click a cell for its evidence"),
         ("own_stimuli", {}, "Up to 5,000 images"),
         ("library", {}, "None is running"),
     ],
@@ -90,7 +108,7 @@ def test_each_view_states_its_result_and_its_commands_run(
     assert expected in text_of(app)
     if "alexnet" not in settings.values():  # Which would take an hour to train.
         for line in (line for block in app.code for line in block.value.splitlines()):
-            numsense(f"{line} --permutations 9" if page == "sweeps" else line)
+            numsense(f"{line} --permutations 9" if "Sweeps" in settings.values() else line)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +174,7 @@ def test_a_page_recomputes_a_lost_entry(visit, monkeypatch, cache, page, setting
 def test_a_sweep_is_shown_without_computing(visit, ran, monkeypatch, cache):
     monkeypatch.setenv("NUMSENSE_CACHE", str(cache))
     run_sweep(Sweep(stimuli="whole,nonsense", settings=[("permutations", "99")]))
-    shown = text_of(visit("sweeps"))
+    shown = text_of(visit("scorecard", compare="Sweeps"))
     assert "of 1 studies" in shown
     assert "no stimulus set 'nonsense'" in shown
     assert not ran
@@ -171,7 +189,7 @@ def test_a_sweep_that_cannot_be_read_is_named(visit, monkeypatch, cache, damage)
     changes = {"digit": ("1568", "1569"), "newer": ('"format": 2', '"format": 9'), "cut": ("}", "")}
     path.write_text(text.replace(*changes[damage]))
     cause = "was saved by a newer" if damage == "newer" else "is damaged"
-    assert f"{path.name} {cause}" in text_of(visit("sweeps"))
+    assert f"{path.name} {cause}" in text_of(visit("scorecard", compare="Sweeps"))
     assert f"Unreadable sweep: {path.name}" in text_of(visit("library"))
 
 
@@ -285,6 +303,27 @@ def test_a_sweep_of_checkpoints_is_drawn_as_a_curve(visit, tmp_path):
         )
     sweep = Sweep(networks=f"tiny@{tmp_path}", settings=[("permutations", "19")])
     run_sweep(sweep)
-    app = visit("sweeps", sweep=sweep.id)
+    app = visit("scorecard", compare="Sweeps", sweep=sweep.id)
     assert not (app.error or app.info)
     assert '"sort": ["9.pt", "10.pt"]' in app.get("vega_lite_chart")[0].proto.spec
+
+
+def test_a_link_never_names_a_file_of_people_s_data(visit, tmp_path):
+    (tmp_path / "a.csv").write_text("participant,left_count,right_count,correct\nhidden,1,2,1\n")
+    named = dict.fromkeys(["with", "images", "order"], str(tmp_path / "a.csv"))
+    for view in ("Choices", "Brains"):
+        app = visit("people", people=view, **named)
+        assert not app.error
+        assert "hidden" not in text_of(app)
+
+
+def test_a_classroom_takes_no_people_s_data_and_shows_none(visit, monkeypatch, tmp_path, cache):
+    monkeypatch.setenv("NUMSENSE_CACHE", str(cache))
+    simulated_trials(2).to_csv(tmp_path / "a.csv", index=False)
+    settings = [("with", str(tmp_path / "a.csv")), ("people_only", "true")]
+    run_sweep(Sweep(analysis="trials", settings=settings))
+    assert "1 of 1 cells" in text_of(visit("scorecard", compare="Sweeps"))
+    monkeypatch.setenv("NUMSENSE_CLASSROOM", "1")
+    assert "1 of 1 cells" not in text_of(visit("scorecard", compare="Sweeps"))
+    assert "a.csv" not in str([link.label for link in visit("library").get("page_link")])
+    assert not visit("people").get("file_uploader")

@@ -12,8 +12,8 @@ from distributed import Client, LocalCluster
 from numsense_core import InputError, Sweep, run_sweep
 from numsense_core.recording.scratch import Scratch
 from numsense_core.runtime.store import store
+from numsense_core.studies import cluster as module
 from numsense_core.studies import showing
-from numsense_core.sweeps import cluster as module
 
 LOCAL = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
 TINY = Sweep(networks="tiny", seeds="0-1", settings=[("levels", "2"), ("permutations", "19")])
@@ -56,9 +56,7 @@ def test_a_cluster_without_workers_says_so_and_works_once_one_joins():
 
 def test_a_cell_spills_into_its_own_folder_and_leaves_nothing_open(cache, monkeypatch):
     monkeypatch.setattr(showing, "Scratch", lambda memory: Scratch(memory=0))
-    orders = [
-        (each.name, each.model_dump(mode="json")) for each in map(TINY.analysis_of, TINY.cells)
-    ]
+    orders = [[each.as_order()] for each in map(TINY.analysis_of, TINY.cells)]
     assert module.compute_cell(*orders[0], [])
     before = psutil.Process().open_files()
     assert module.compute_cell(*orders[1], [])

@@ -6,7 +6,7 @@ from numsense_core.networks.unit import Unit
 from numsense_core.neurons import browsing
 from numsense_core.neurons.probe import next_dial, probe
 from numsense_core.neurons.profile import Profile
-from numsense_core.stimuli.catalogue import DESIGNS
+from numsense_core.stimuli.catalogue import plain_designs
 from tests.reference import r_squared
 
 
@@ -42,13 +42,13 @@ def test_the_verdict_agrees_with_the_study(study):
     assert "never varies" in profile(Unit(study.layer("conv1"), 0, 0, 0)).verdict
 
 
-@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("design", plain_designs())
 def test_the_probe_draws_the_study_s_own_stimuli_and_answers_as_the_network_does(study, design):
     study, unit = study.replace(stimuli=design), Unit(study.layer("conv3"), 1, 7, 7)
     stimuli, chosen = study.draw(), {}
     while dial := next_dial(study.stimuli, chosen):
         chosen[dial.name] = stimuli.labels[dial.name].iloc[-1]
-    if design == "whole":
+    if design in ("whole", "wide"):
         chosen |= {"size": 1, "spacing": 1}
     image, point = probe(study, unit, chosen, arrangement=len(stimuli) - 1)
     assert np.abs(image.astype(int) - stimuli[len(stimuli) - 1]).max() <= 1

@@ -110,7 +110,7 @@ class IllusionTest(Analysis[IllusionResult]):
     def _finding(self, bias: Interval, verdict: str) -> str:
         design, readout = self.design, f"A readout of {self.layers[-1]}"
         if np.isnan(bias[0]):
-            return f"{readout} does not reliably follow number in these images, so it has no bias."
+            return f"{readout} follows number too weakly in these images to measure a bias."
         people = f"People see {DIRECTIONS[design.in_people]}"
         if verdict == PASSES:
             outcome = f"{people} too"

@@ -198,7 +198,9 @@ class PeoplesChoices(Analysis[TrialsResult]):
                     f"Of the network's {counted(len(wanted), 'array')}, {missed} could not be "
                     "drawn within 15% of their area and hull."
                 )
-        name = self.study.model.title + f" ({self.layers[0]})" * (self.layers[0] != self.study.network)
+        name = self.study.model.title + f" ({self.layers[0]})" * (
+            self.layers[0] != self.study.network
+        )
         chose_right = (1 + np.sign(np.diff(estimates[rows])[:, 0].round(9))) / 2
         trained = decoders.training_images(answering.training)
         return Choices(np.full(len(rows), name), chose_right, sides, rows, trained)
