@@ -1,8 +1,10 @@
 """Which of a table's columns is which, from the user's word or else from their names."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
+
+import pandas as pd
 
 from numsense_core.errors import InputError
 from numsense_core.people.grids import PERSON
@@ -45,10 +47,13 @@ def read_pairs(given: Any) -> Any:
     return tuple(f"{ours}={pairs[ours]}" for ours in COLUMNS if ours in pairs)
 
 
-def candidates(header: Sequence[str]) -> dict[str, list[str]]:
-    """For each of our columns, those of the table whose names suit it."""
+def candidates(text: pd.DataFrame) -> dict[str, list[str]]:
+    """For each of our columns, those of the table whose names suit it.
+
+    PsychoPy has a column of keys for each screen, so those that no trial fills are passed over.
+    """
     found: dict[str, list[str]] = {name: [] for name in COLUMNS}
-    for theirs in header:
+    for theirs in text:
         words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", theirs).lower())
         side = next((side for side in SIDES if {side, side[0]} & set(words)), None)
         rest = "".join(word for word in words if not side or word not in (side, side[0]))
@@ -57,13 +62,17 @@ def candidates(header: Sequence[str]) -> dict[str, list[str]]:
                 found[f"{side}_{name}" if side else name].append(theirs)
     for name, suited in found.items():
         found[name] = [each for each in suited if column_name(each) == name] or suited
+    in_trials = text[(text[found["left_count"]] != "").all(axis=1)]
+    for name, suited in found.items():
+        found[name] = [each for each in suited if (in_trials[each] != "").any()] or suited
     return found
 
 
-def choose(header: Sequence[str], given: Mapping[str, str], table: str) -> dict[str, str]:
+def choose(text: pd.DataFrame, given: Mapping[str, str], table: str) -> dict[str, str]:
     """Our columns that the table has, each with its own name. An empty name leaves one out."""
+    header = list(text)
     by_name, chosen = {column_name(theirs): theirs for theirs in header}, {}
-    for ours, suited in candidates(header).items():
+    for ours, suited in candidates(text).items():
         if typed := given.get(ours):
             if column_name(typed) not in by_name:
                 raise InputError(

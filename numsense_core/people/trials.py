@@ -50,7 +50,7 @@ def read_trials(attached: Attached, columns: tuple[str, ...], keys: tuple[str, .
     others, renamed, unanswered = dict[str, str](), dict[str, str](), 0
     for name, text in texts(attached):
         try:
-            chosen = choose(list(text), given, name)
+            chosen = choose(text, given, name)
             table, skipped = _trials(text, chosen, keys, name)
         except _NoTrials as error:
             others[name] = str(error)
@@ -199,6 +199,9 @@ def _chose_right(
 
 def likely_columns(attached: Attached) -> tuple[list[str], dict[str, list[str]]]:
     """For a form: the names in the table that looks most like trials, and what each may be."""
-    headers = [list(text) for _, text in texts(attached)] or [[]]
-    header = max(headers, key=lambda each: sum(map(bool, candidates(each).values())))
-    return header, candidates(header)
+    found = [(list(text), candidates(text)) for _, text in texts(attached)]
+    return max(
+        found,
+        key=lambda each: sum(map(bool, each[1].values())),
+        default=([], candidates(pd.DataFrame())),
+    )

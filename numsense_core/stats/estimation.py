@@ -56,6 +56,8 @@ def fit_precision(numbers: np.ndarray, estimates: Sequence[np.ndarray]) -> Preci
     variances = np.column_stack([each.var(1, ddof=1) for each in draws])
     spread = np.sqrt((variances[:, 1:] + variances[:, :-1]) / 2)
     apart = np.diff(means) / np.maximum(spread, 1e-4 * np.ptp(means) + 1e-12)
+    sizes = np.array(list(map(len, estimates)))
+    apart *= 1 - 3 / (4 * (sizes[1:] + sizes[:-1]) - 9)  # Hedges's correction for few images.
     sharpness, overall = apart / doublings, apart.sum(1) / doublings.sum()
     with np.errstate(divide="ignore"):
         steps = 1 / _interval(sharpness, 0.95)[[0, 2, 1]].clip(0)
@@ -69,9 +71,13 @@ def fit_precision(numbers: np.ndarray, estimates: Sequence[np.ndarray]) -> Preci
 
 
 def _interval(draws: np.ndarray, confidence: float) -> np.ndarray:
-    """The first draw, which is the estimate, and two quantiles of the others."""
-    ends = np.quantile(draws[1:], [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)
-    return np.concatenate([draws[:1], ends])
+    """The first draw, which is the estimate, and its interval from the others.
+
+    Resampling shrinks a spread, and so shifts those draws. They are centred on the estimate.
+    """
+    tail = (1 - confidence) / 2
+    middle, *ends = np.quantile(draws[1:], [0.5, tail, 1 - tail], axis=0)
+    return draws[0] + np.array([middle, *ends]) - middle
 
 
 def fit_bias(numbers: np.ndarray, estimates: np.ndarray) -> Interval:
@@ -88,20 +94,25 @@ def fit_bias(numbers: np.ndarray, estimates: np.ndarray) -> Interval:
     logs, readouts, pairs = np.log2(numbers), len(estimates), estimates[0, :, 0].size
     differences, controls = estimates[:, :, 1] - estimates[:, :, 0], estimates[:, :, 0].mean(0)
     shift, gain = differences.mean(), slope(controls.mean(1), logs)
-    of_pairs = differences.mean(0).var(ddof=1) / pairs
+    # What each pair adds to the shift and to the gain. Their spreads may change with number.
+    to_shift = differences.mean(0) - shift
+    leverage = (logs - logs.mean())[:, None] / logs.var()
+    to_gain = leverage * (controls - controls.mean(1, keepdims=True))
+    (of_pairs, shared), (_, of_gain) = (
+        np.cov(to_shift.ravel(), to_gain.ravel(), ddof=len(logs)) / pairs
+    )
     of_training = (readouts - 1) * differences.mean((1, 2)).var()
     of_shift = of_pairs + of_training + 1e-18
-    residuals = controls - controls.mean() - gain * (logs - logs.mean())[:, None]
-    of_gain = residuals.var(ddof=2) / (pairs * logs.var())
 
     # Satterthwaite's degrees of freedom.
     unsure = of_pairs**2 / (pairs - 1) + of_training**2 / max(1, readouts - 1)
     t2 = stdtrit(min(pairs - 2, of_shift**2 / (unsure + 1e-40)), 0.975) ** 2
     if gain <= 0 or (room := gain**2 - t2 * of_gain) <= 0:
         return UNKNOWN
-    half = np.sqrt(t2 * (of_shift * room + shift**2 * of_gain))
-    doublings = np.array([shift / gain, (shift * gain - half) / room, (shift * gain + half) / room])
-    return tuple((np.exp2(doublings) - 1).round(6)) if half / room < WIDEST else UNKNOWN
+    middle = (shift * gain - t2 * shared) / room
+    half = np.sqrt(max(0, middle**2 - (shift**2 - t2 * of_shift) / room))
+    doublings = np.array([shift / gain, middle - half, middle + half])
+    return tuple((np.exp2(doublings) - 1).round(6)) if half < WIDEST else UNKNOWN
 
 
 def bias_verdict(bias: Interval, in_people: int) -> str:

@@ -10,7 +10,7 @@ from numsense_core.roles import Roles
 from numsense_core.stimuli import hulls
 from numsense_core.stimuli.design import SIDE
 from numsense_core.stimuli.drawn import SMALLEST_RADIUS, Drawn, Row
-from numsense_core.stimuli.placement import Disc, PackingError, place
+from numsense_core.stimuli.placement import GAP, Disc, PackingError, place
 from numsense_core.stimuli.scene import Group, Scene
 
 FEATURES = ["count", "total_area", "hull"]
@@ -86,8 +86,9 @@ class Matched(Drawn):
         radius = max(SMALLEST_RADIUS, scale * np.sqrt(row["wanted_area"] / count / np.pi))
         hull, radii = row["wanted_hull"] * scale**2, np.full(count, radius)
         reach, nearest, error = np.sqrt(hull / np.pi) + radius, None, np.inf
+        tightest = (radius + GAP / 2) * np.sqrt(2 * count + 2)  # Dots are slow to settle in less.
         for _ in range(MOST_TRIES):
-            reach, stretch = min(reach, FIELD_RADIUS * scale), 1.1
+            reach, stretch = min(max(reach, tightest), FIELD_RADIUS * scale), 1.1
             with suppress(PackingError):
                 centres = place(radii, Disc(side / 2, side / 2, reach), rng)
                 stretch = hulls.stretch_for(centres, radius, hull)

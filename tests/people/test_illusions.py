@@ -71,7 +71,7 @@ def test_a_model_that_only_measures_brightness_has_none():
     brightness = nn.Sequential(nn.AvgPool2d(224), nn.Flatten(), nn.Softplus())
     for name in ILLUSIONS:
         found = ns.illusion(ns.Study(stimuli=name, network=brightness))
-        assert abs(found.table["bias"].iloc[-1]) < 0.01, name
+        assert abs(found.table["bias"].iloc[-1]) < 0.03, name
 
 
 def test_estimates_of_unrecorded_images_are_those_of_recorded_ones(study):

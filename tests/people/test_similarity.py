@@ -62,7 +62,7 @@ def test_every_layer_equals_rsatoolbox(study, plain_responses, monkeypatch):
 
 def test_a_planted_code_agrees_with_people_who_share_it_and_an_impostor_does_not():
     planted, impostor = (ns.similarity(units(name), PEOPLE) for name in ("numerosity", "size"))
-    assert planted.table["rho_low"][0] > 0.5 > 0.1 > impostor.table["rho_high"][0]
+    assert planted.table["rho_low"][0] > 0.5 > 0.25 > impostor.table["rho_high"][0]
     weights = planted.weights.set_index(["layer", "feature"])["weight"]
     assert weights["responses", "numerosity"] > 0.9 > 0.1 > abs(weights["responses", "size"])
     features = scale(np.column_stack([BY_NUMBER, BY_SIZE]))

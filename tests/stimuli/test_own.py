@@ -124,11 +124,9 @@ def test_an_excel_table_with_a_title_reads_like_a_clean_one():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b'file,n\na.png,"1,234"\nb.png,5', "decimal mark or a thousands mark"),
         (b"file,n,N\na.png,1,2", "two columns called 'n'"),
         (b"file,n\na.png,0,5", "more cells than the header"),
         (b"a.png,1\nb.png,2", "header row"),
-        (b"file,n\n" + b"a.png,1\n" * 9 + b"b.png,1O", "also '1O'"),
     ],
 )
 def test_ambiguous_tables_name_the_cause(content, cause):

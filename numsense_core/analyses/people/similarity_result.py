@@ -56,7 +56,7 @@ class SimilarityResult(Result):
         layer, labels, figures = self.matrices.columns[-1], list(self.conditions), list[Figure]()
         for region, rows in self.table.groupby("region", sort=False) if "rho" in self.table else ():
             caption = f"Agreement with {region}. Bars are 95% intervals over people."
-            caption += " The band is the noise ceiling." * rows["ceiling_low"].notna().all()
+            caption += " The band is the noise ceiling." * bool(rows["ceiling_low"].notna().all())
             name = f"agreement-{len(figures) + 1}"
             figures.append(Figure(name, caption, charts.agreement(rows), rows))
         weight = "The weight of each feature in the matrices."

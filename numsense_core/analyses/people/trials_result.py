@@ -69,7 +69,7 @@ class TrialsResult(Result):
         table, figures = self.table, []
         if table[["weber", "weber_bound"]].notna().to_numpy().any():
             caption = "Weber fractions, the sharpest first, with 95% intervals."
-            caption += " A triangle is an upper bound." * table["weber_bound"].notna().any()
+            caption += " A triangle is an upper bound." * bool(table["weber_bound"].notna().any())
             figures.append(Figure("weber", caption, charts.weber_fractions(table), table))
         curves = ratio_curves(self.curve, "who")
         figures.append(Figure("accuracy", "Accuracy against the ratio", curves, self.curve))
