@@ -65,6 +65,8 @@ from .stimuli.illusions import Connectedness as Connectedness
 from .stimuli.illusions import FieldSize as FieldSize
 from .stimuli.illusions import Regularity as Regularity
 from .stimuli.nasr import Nasr as Nasr
+from .stimuli.own.arrays import draw_dots as draw_dots
+from .stimuli.own.arrays import make_stimuli as make_stimuli
 from .stimuli.own.importing import import_stimuli as import_stimuli
 from .stimuli.whole import WholeNumbers as WholeNumbers
 from .stimuli.whole import Wide as Wide

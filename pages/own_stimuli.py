@@ -6,10 +6,9 @@ from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.dashboard.site import page_path
 from numsense_core.errors import NumsenseError
 from numsense_core.stimuli.cues import cue_correlations, cue_finding
-from numsense_core.stimuli.own.columns import count_warning, likely_confounds
+from numsense_core.stimuli.own.columns import fractions_on_offer, likely_confounds, with_fraction
 from numsense_core.stimuli.own.imported import Imported
 from numsense_core.stimuli.own.importing import keep_usable
-from numsense_core.stimuli.own.segment import overlay
 from numsense_core.text import words
 
 
@@ -21,8 +20,8 @@ def settings_for(design: Imported) -> state.Params:
 require_navigation()
 st.markdown(
     "Upload PNG, JPEG, BMP or TIFF images, loose or zipped. Items on a plain background are "
-    "counted and measured. To add labels, include a CSV, TSV or Excel table with a column of "
-    "file names."
+    "counted and measured. Labels can be in the names of the files or folders, or in a CSV, "
+    "TSV or Excel table."
 )
 if (upload := uploads.stimuli()) is None:
     st.caption(
@@ -35,16 +34,22 @@ suggested_title, checked = upload
 with st.container(horizontal=True):
     title = st.text_input("Name", suggested_title, max_chars=60).strip() or suggested_title
     columns = list(checked.table.columns[1:]) or [checked.likely_target]
-    target = st.selectbox("Target", columns, columns.index(checked.likely_target), words)
+    offered = [*columns, *fractions_on_offer(checked.table)]
+    target = st.selectbox("Target", offered, columns.index(checked.likely_target), words)
     others = [name for name in columns if name != target]
     confounds = st.multiselect(
         "Confounds", others, likely_confounds(checked.labelled, target), words
     )
 
-checked = checked.for_features(target, confounds)
+roles = Imported(confounds=confounds, **{"fraction" if "/" in target else "target": target})
+try:
+    checked, target = checked.for_features(roles), roles.roles.target
+except NumsenseError as error:
+    display.error(error)
+    st.stop()
 if checked.problems and not uploads.go_on_without(checked.problems):
     st.stop()
-if (table := checked.usable()).empty:
+if (table := with_fraction(checked.usable(), roles.fraction)).empty:
     st.error("No image is left. Mend the problems and upload again.")
     st.stop()
 
@@ -53,7 +58,7 @@ if st.button("Keep this set and study it", type="primary"):
         design = keep_usable(
             title,
             checked,
-            Imported(target=target, confounds=confounds),
+            roles,
             check=lambda design: state.study(given=settings_for(design)).check(),
         )
     except NumsenseError as error:
@@ -64,12 +69,11 @@ if st.button("Keep this set and study it", type="primary"):
         st.switch_page(page_path("number_sense"), query_params=settings_for(design))
 
 display.finding(cue_finding(table, target))
-display.warning(count_warning(table))
+for warning in checked.warnings():
+    display.warning(warning)
 names = table["file"].tolist()
-shown = st.multiselect(
-    "What was found, ringed in pink", names, names[:: -(-len(names) // 5)], max_selections=10
-)
-display.gallery([overlay(checked.image(name)) for name in shown], shown)
+shown = st.multiselect("What was counted", names, names[:: -(-len(names) // 5)], max_selections=10)
+display.gallery([checked.found.overlay(name) for name in shown], shown)
 correlations = cue_correlations(table, target)
 display.chart(charts.cues(correlations, target), "cues", correlations)
 display.table(table, "measurements")

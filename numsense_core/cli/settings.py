@@ -31,6 +31,13 @@ class Importing(Spec):
     """How a folder of images is read."""
 
     labels: Annotated[str, Field(description="A table of labels, if not the folder's own")] = ""
+    names: Annotated[
+        str,
+        Field(
+            description="Names for the parts of the files' names, or for the columns of a table "
+            "without a header, such as numerosity,_,size; or pairs, such as folder=numerosity"
+        ),
+    ] = ""
     skip_problems: Annotated[bool, Field(description="Leave out faulty files, naming each")] = False
 
 
@@ -109,6 +116,9 @@ def read_study(stimuli: str, settings: Mapping[str, str], *, to_run: bool = True
             settings.pop("target", None),
             settings.pop("confounds", ()),
             labels=how.labels or None,
+            names=how.names,
+            fraction=settings.pop("fraction", ""),
+            tell=note,
             leave_out=(lambda problem: note(f"Left out: {problem}")) if how.skip_problems else None,
             warn=note,
             check=study_of,
@@ -123,7 +133,7 @@ def read_stimuli_axis(
     """A sweep's sets, with any folders imported, and the settings that are left for every cell."""
     from numsense_core.sweeps.axes import split_axis, varied
 
-    own = (*Importing.setting_fields(), "target", "confounds")
+    own = (*Importing.setting_fields(), "target", "confounds", "fraction")
     for_folders = {name: value for name, value in settings.items() if name in own}
     sets: Any = [text] if Path(text).exists() else split_axis(text)
     for place, each in enumerate(sets):

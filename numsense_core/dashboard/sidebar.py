@@ -12,12 +12,23 @@ from numsense_core.dashboard.widgets import show_settings, stimulus_settings
 from numsense_core.recording.source import Source
 from numsense_core.stimuli.catalogue import DESIGNS, FRACTION_FORMATS, Imported
 from numsense_core.stimuli.cues import CUES, FRACTION_CUES
+from numsense_core.stimuli.own.columns import fractions_on_offer
 from numsense_core.stimuli.own.library import kept_sets
 from numsense_core.studies.study import Study
 from numsense_core.text import plain, words
 
 #: Settings that are dropped when another stimulus set is chosen, since they would not suit it.
-_NOT_CARRIED = ("saved", "set", "target", "confounds", "unit", "formats", "cues", "conditions")
+_NOT_CARRIED = (
+    "saved",
+    "set",
+    "target",
+    "confounds",
+    "fraction",
+    "unit",
+    "formats",
+    "cues",
+    "conditions",
+)
 
 
 def study_controls(
@@ -98,7 +109,13 @@ def layer_control(study: Source, label: str = "Layer") -> str:
 def _roles() -> None:
     kept = Imported(set=state.params().get("set", "")).kept
     columns = {name: words(name) for name in kept.table.columns[1:]}
-    target = state.choice("Target", "target", columns, "numerosity")
+    offered = {"": "None"} | {
+        name: name for name in [*fractions_on_offer(kept.table), kept.fraction] if name
+    }
+    if len(offered) > 1 and state.choice("As a fraction", "fraction", offered):
+        target, columns = "value", columns | {"denominator": "denominator"}
+    else:
+        target = state.choice("Target", "target", columns, "numerosity")
     others = {name: title for name, title in columns.items() if name != target}
     why = "Features that a selective unit must ignore."
     confounds = state.choices("Confounds", "confounds", others, [], help=why)

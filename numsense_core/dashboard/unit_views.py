@@ -170,5 +170,5 @@ def probe(profile: Profile) -> None:
     st.caption(
         "The diamond is the probe, on the tuning curve from the study."
         if is_own_kind
-        else "The probe shows plain dots, since an imported set cannot be drawn anew."
+        else "The probe shows plain dots, since these stimuli have no such dials."
     )

@@ -10,10 +10,12 @@ import streamlit as st
 from numsense_core.dashboard import analysis_panel, display
 from numsense_core.errors import InputError
 from numsense_core.results.result import Result
-from numsense_core.stimuli.own.audit import Audit, audit, find_table
+from numsense_core.stimuli.own.audit import Audit
 from numsense_core.stimuli.own.columns import Problem
 from numsense_core.stimuli.own.files import File, from_uploads
+from numsense_core.stimuli.own.labels import find_table, read_labels
 from numsense_core.stimuli.own.library import UNNAMED
+from numsense_core.stimuli.own.survey import survey
 from numsense_core.text import as_csv, counted, plain, problem_lines
 
 MOST_LISTED = 200
@@ -35,12 +37,24 @@ def stimuli() -> tuple[str, Audit] | None:
         def progress(stage: str, done: float) -> None:
             bar.progress(done, stage)
 
-        st.session_state["audit"] = ids, audit(files, find_table(files), progress)
+        st.session_state["audit"] = ids, find_table(files), survey(files, progress)
         bar.empty()
     first = PurePosixPath(uploads[0].name)
     named = len(first.parts) > 1 or first.suffix.lower() == ".zip"
     title = PurePosixPath(first.parts[0]).stem if named else UNNAMED
-    return title, st.session_state["audit"][1]
+    _, table, found = st.session_state["audit"]
+    names, nameless = {}, read_labels(found.names, table).nameless
+    with st.expander("Name the labels", expanded=not table) if nameless else st.empty():
+        for place, (part, levels) in zip(
+            display.grid(len(nameless), 4), nameless.items(), strict=True
+        ):
+            label = plain(f"{part} ({levels})")
+            if typed := place.text_input(label, placeholder="Such as numerosity", max_chars=40):
+                names[part] = typed
+    checked = Audit.of(found, table, names)
+    for sentence in checked.labels.reading:
+        display.caption(sentence)
+    return title, checked
 
 
 def go_on_without(problems: Sequence[Problem]) -> bool:

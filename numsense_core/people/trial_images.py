@@ -75,10 +75,15 @@ def find_images(trials: Trials, beside: Attached, given: Attached) -> TrialImage
     checked = audit(
         list(files.values()), File.holding("trials.csv", labels.to_csv(index=False).encode())
     )
+    if checked.labels.unsettled:
+        clashing = first_few(checked.labels.unsettled["numerosity"])
+        raise InputError(
+            f"The trials give these images more than one count: {clashing}. Correct them."
+        )
     if checked.problems:
         raise InputError("\n".join(problem_lines(checked.problems, 5)))
     # Copies of one picture are one stimulus, so that a readout is never tested on what it learnt.
-    pixels = checked.table["file"].map(checked.pixels)
+    pixels = checked.table["file"].map(checked.found.pixels)
     row_of = dict(zip(checked.table["file"], pd.factorize(pixels)[0], strict=True))
     distinct = checked.only(~pixels.duplicated())
     return TrialImages(distinct, np.column_stack([side["file"].map(row_of) for side in sides]))

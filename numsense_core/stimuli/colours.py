@@ -18,14 +18,14 @@ def rgb(colour: str) -> tuple[int, ...]:
     return ImageColor.getrgb(colour)[:3]
 
 
-def _as_hex(colour: str) -> str:
+def as_hex(colour: str) -> str:
     try:
         return "#" + bytes(rgb(colour.strip())).hex()
     except ValueError:
         raise ValueError(f"'{colour}' is not a colour. Use a name (red) or hex (#ff0000)") from None
 
 
-Colour = Annotated[str, AfterValidator(_as_hex), Swatch()]
+Colour = Annotated[str, AfterValidator(as_hex), Swatch()]
 
 
 def require_distinct(**colours: str) -> None:

@@ -63,7 +63,7 @@ class ConflictPairs(Design):
 
     def pair(self, condition: str, index: int, side: int = SIDE) -> tuple[Scene, Scene, bool]:
         """Two scenes, redrawn until their measured cues conflict, and whether they came to."""
-        from numsense_core.stimuli.measure import measure
+        from numsense_core.stimuli.measure import measure_scene
 
         steps, numbers = CONDITIONS[condition], self._numbers()
         rng = np.random.default_rng([self.seed, list(CONDITIONS).index(condition), index, 1])
@@ -90,7 +90,7 @@ class ConflictPairs(Design):
             except InputError:  # The smaller items would be too small to be resolved.
                 sizes = sizes * 1.5
                 continue
-            if steps.holds(*(measure(render.ink(each.groups[0], side)) for each in scenes)):
+            if steps.holds(*map(measure_scene, scenes)):
                 return scenes[0], scenes[1], True
         return scenes[0], scenes[1], False
 

@@ -10,7 +10,6 @@ GIVEAWAY = 0.9
 #: The measured cues that a study of a built-in set can add to its confounds.
 CUES = ("total_area", "item_area", "perimeter", "hull", "density")
 FRACTION_CUES = ("ink_ratio", *(f"{cue}_ratio" for cue in CUES[1:]))
-_COUNTS = ["count", "measured_count", "numerator_count", "denominator_count"]
 
 
 def cue_correlations(features: pd.DataFrame, target: str) -> pd.DataFrame:
@@ -22,7 +21,8 @@ def cue_correlations(features: pd.DataFrame, target: str) -> pd.DataFrame:
     if target not in numbers:
         return pd.DataFrame(columns=["cue", "correlation"])
     scaled = numbers.apply(lambda column: np.log(column) if column.min() > 0 else column)
-    cues = scaled.drop(columns=[target, *_COUNTS], errors="ignore")
+    counts = [name for name in scaled if name == "count" or name.endswith("_count")]
+    cues = scaled.drop(columns=[target, *counts], errors="ignore")
     varying = cues.loc[:, cues.max() - cues.min() > 1e-9]
     correlation = varying.corrwith(scaled[target]).reindex(cues.columns)
     return pd.DataFrame({"cue": cues.columns, "correlation": correlation.to_numpy()})

@@ -109,7 +109,9 @@ class DrawnSet(StimulusSet):
         # SciPy would delay the first paint.
         from numsense_core.stimuli.measure import measure_scene
 
-        return pd.DataFrame(map(measure_scene, self.scenes)).round(4)
+        return pd.DataFrame(
+            measure_scene(each, as_fraction=self.roles.is_fraction) for each in self.scenes
+        ).round(4)
 
 
 def require_visible(radii: np.ndarray, side: int) -> None:

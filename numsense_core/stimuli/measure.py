@@ -21,13 +21,15 @@ DEFINITIONS = {
 }
 
 
-def measure(ink: np.ndarray, inked: np.ndarray | None = None) -> dict[str, float]:
+def measure(
+    ink: np.ndarray, inked: np.ndarray | None = None, count: int | None = None
+) -> dict[str, float]:
     """The features in ``DEFINITIONS``, from each pixel's share of ink, shape (rows, columns)."""
     inked = ink >= INKED if inked is None else inked
-    count = ndimage.label(inked, NEIGHBOURS)[1]
+    count = ndimage.label(inked, NEIGHBOURS)[1] if count is None else count
     if not count:
         return dict.fromkeys(DEFINITIONS, 0)
-    area, hull = float(ink.sum(dtype=float)), _hull_area(inked)
+    area, hull = float(ink.sum(dtype=float)), hull_area(inked)
     return {
         "count": count,
         "total_area": area,
@@ -38,11 +40,11 @@ def measure(ink: np.ndarray, inked: np.ndarray | None = None) -> dict[str, float
     }
 
 
-def measure_scene(scene: Scene) -> dict[str, float]:
+def measure_scene(scene: Scene, *, as_fraction: bool = False) -> dict[str, float]:
     """The whole image's features and, for a fraction, each one's ratio between its two parts."""
     inks = [render.ink(group, scene.side) for group in scene.groups]
     features = measure(sum(inks, np.zeros((scene.side,) * 2, np.float32)))
-    if len(inks) == 2:
+    if as_fraction and len(inks) == 2:
         top, bottom = map(measure, inks)
         features["total_count"] = features.pop("count")
         features["numerator_count"], features["denominator_count"] = top["count"], bottom["count"]
@@ -60,7 +62,7 @@ def edge_length(ink: np.ndarray) -> float:
     return float(np.sqrt((falling**2 + rising**2) / 2).sum(dtype=float))
 
 
-def _hull_area(inked: np.ndarray) -> float:
+def hull_area(inked: np.ndarray) -> float:
     rows = np.flatnonzero(inked.any(axis=1))
     left, right = inked[rows].argmax(axis=1), inked.shape[1] - inked[rows, ::-1].argmax(axis=1)
     middle = rows + 0.5

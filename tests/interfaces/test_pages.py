@@ -91,7 +91,7 @@ from tests.interfaces.reading import text_of
         ("playground", {"play": "What variety cures"}, "in other styles"),
         ("playground", {"play": "Over training"}, "As accuracy goes from"),
         ("stimuli", {"stimuli": "clustering"}, "stimuli clustering"),
-        ("neuron", {"stimuli": "field-size", "unit_view": "Probe"}, "The diamond is the probe"),
+        ("neuron", {"stimuli": "field-size", "unit_view": "Probe"}, "plain dots"),
         ("illusions", {"illusion": "coherence"}, "published: DeWind, Bonner"),
         ("people", {}, "12 simulated people"),
         ("scorecard", {}, "Click a cell for its evidence"),

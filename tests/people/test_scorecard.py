@@ -39,7 +39,7 @@ def test_cells_fill_in_one_by_one_and_one_that_cannot_be_had_stops_no_other(
     table = card.compute(
         lambda *_: pending.add((card.so_far()["verdict"] == "not tested yet").sum())
     ).table
-    assert pending >= {2, 1}
+    assert pending == {2}
     assert table["verdict"].tolist()[::2] == ["too few to tell"] * 2
     assert "too small to be resolved" in table["finding"][0]
     assert table["value"].notna().tolist() == [False, True, False]

@@ -78,7 +78,7 @@ OLD, NEW = [["file", "n", "note"], ["a.png", 9, "old"]], [["file", "n"], ["a.png
 
 def test_labels_come_from_the_visible_sheet_or_the_one_so_named():
     for file in (workbook(hidden=OLD, shown=NEW), workbook(draft=OLD, Labels=NEW)):
-        assert read_table(file)["n"].tolist() == [1]
+        assert read_table(file).labels["n"].tolist() == [1]
     with pytest.raises(InputError, match="the sheets first and second each hold labels"):
         read_table(workbook(first=OLD, second=NEW))
     with pytest.raises(InputError, match="on a visible sheet"):

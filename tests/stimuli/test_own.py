@@ -9,8 +9,10 @@ from PIL import Image, ImageDraw
 from numsense_core import InputError, WholeNumbers, import_stimuli
 from numsense_core.stimuli.export import png, write_folder
 from numsense_core.stimuli.own import files, images
-from numsense_core.stimuli.own.audit import audit, find_table
+from numsense_core.stimuli.own.audit import audit
 from numsense_core.stimuli.own.files import File, from_path, from_uploads
+from numsense_core.stimuli.own.imported import Imported
+from numsense_core.stimuli.own.labels import find_table
 from numsense_core.stimuli.own.segment import find_items
 from numsense_core.stimuli.own.table import read_table
 
@@ -53,7 +55,7 @@ def test_items_are_counted_and_measured_on_any_plain_background(colours, backgro
     image = dots(colours, background)
     found = find_items(
         images.decode(saved(image, "JPEG", quality=quality) if quality else saved(image))
-    ).features()
+    ).features
     assert found["count"] == len(colours)
     assert found["total_area"] == pytest.approx(400 * len(colours), rel=0.08 if quality else 0)
 
@@ -71,7 +73,7 @@ def test_items_on_a_transparent_background_stay_visible(colours):
     image = dots(colours, "red").convert("RGBA")
     image.putalpha(Image.fromarray((np.asarray(image)[..., :3] != (255, 0, 0)).any(axis=2)))
     backing = images.common_backing([saved(image)])
-    assert find_items(images.decode(saved(image), backing)).features()["count"] == len(colours)
+    assert find_items(images.decode(saved(image), backing)).features["count"] == len(colours)
 
 
 def test_fitting_keeps_the_corners_and_the_proportions():
@@ -79,7 +81,7 @@ def test_fitting_keeps_the_corners_and_the_proportions():
     for rows in (slice(2, 32), slice(-32, -2)):
         wide[rows, 2:32] = wide[rows, -32:-2] = 255
     fitted = images.fit(wide, 224, 600)
-    assert find_items(fitted).features()["count"] == 4
+    assert find_items(fitted).features["count"] == 4
     assert (fitted[:112, :112, 0] > 127).any(0).sum() == (fitted[:112, :112, 0] > 127).any(1).sum()
 
 
@@ -98,7 +100,7 @@ CLEAN = pd.DataFrame({"file": ["a.png", "b.png"], "numerosity": [2, 10], "dot_si
     ],
 )
 def test_tables_as_people_save_them_read_like_a_clean_one(content):
-    pd.testing.assert_frame_equal(read_table(File.holding("labels.csv", content)), CLEAN)
+    pd.testing.assert_frame_equal(read_table(File.holding("labels.csv", content)).labels, CLEAN)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +109,7 @@ def test_tables_as_people_save_them_read_like_a_clean_one(content):
 )
 def test_names_in_any_script_are_read_as_written(name, encoding):
     table = f'file,kind\n{name}.png,"two\nlines"\n'.encode(encoding)
-    assert read_table(File.holding("labels.csv", table)).iloc[0].tolist() == [
+    assert read_table(File.holding("labels.csv", table)).labels.iloc[0].tolist() == [
         f"{name}.png",
         "two\nlines",
     ]
@@ -118,7 +120,9 @@ def test_an_excel_table_with_a_title_reads_like_a_clean_one():
     pd.DataFrame([["Pilot", "", ""], [""] * 3, list(CLEAN), *CLEAN.to_numpy().tolist()]).to_excel(
         buffer, header=False, index=False
     )
-    pd.testing.assert_frame_equal(read_table(File.holding("labels.xlsx", buffer.getvalue())), CLEAN)
+    pd.testing.assert_frame_equal(
+        read_table(File.holding("labels.xlsx", buffer.getvalue())).labels, CLEAN
+    )
 
 
 @pytest.mark.parametrize(
@@ -126,7 +130,7 @@ def test_an_excel_table_with_a_title_reads_like_a_clean_one():
     [
         (b"file,n,N\na.png,1,2", "two columns called 'n'"),
         (b"file,n\na.png,0,5", "more cells than the header"),
-        (b"a.png,1\nb.png,2", "header row"),
+        (b"a,b\n1,2", "header row"),
     ],
 )
 def test_ambiguous_tables_name_the_cause(content, cause):
@@ -161,13 +165,13 @@ def test_every_problem_is_named():
     table = "file,n\nok.png,1\nblank.png,1\nbroken.png,1\n"
     table += "twice.png,1\ntwice.png,2\ngone.png,1\n../ok.png,1"
     found = from_uploads([zipped(members | {"labels.csv": table})])
-    checked = audit(found, find_table(found))
+    checked = audit(found, find_table(found)).for_features(Imported(target="n"))
     causes = {problem.file: problem.cause for problem in checked.problems}
     expected = {
         "blank.png": "blank frame",
         "broken.png": "cannot be read",
         "extra.png": "no row",
-        "twice.png": "duplicate",
+        "twice.png": "disagree on n",
         "gone.png": "no image",
         "../ok.png": "no image",
     }

@@ -1,61 +1,96 @@
-"""Measuring a set's images and matching them to their labels, naming every problem."""
+"""A set's measurements beside its labels, with every problem named."""
 
-import posixpath
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
 import pandas as pd
 
-from numsense_core.errors import InputError
 from numsense_core.runtime.progress import Progress, silent
-from numsense_core.stimuli.design import pixel_digest
 from numsense_core.stimuli.own.columns import (
     Problem,
+    count_warning,
     feature_problems,
     labelled_empty,
     likely_target,
     misplaced_labels,
+    with_fraction,
 )
-from numsense_core.stimuli.own.files import IMAGES, TABLES, File, finder
-from numsense_core.stimuli.own.images import common_backing, decode
-from numsense_core.stimuli.own.segment import find_items
-from numsense_core.stimuli.own.table import read_table
+from numsense_core.stimuli.own.files import File
+from numsense_core.stimuli.own.imported import Imported
+from numsense_core.stimuli.own.labels import Labels, Names, read_labels
+from numsense_core.stimuli.own.survey import Survey, survey
+from numsense_core.text import first_few
 
 BLANK = "is a blank frame. Remove or replace it, or label its number of items as 0"
-OTHER_IMAGES = (".gif", ".webp", ".heic", ".svg", ".eps", ".ppm", ".pgm", ".avif")
 
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    #: The images that could be read, by name.
-    images: dict[str, File]
-    #: A row for each of them: file, any labels, then the measured features.
+    found: Survey
+    labels: Labels
+    #: A row for each image that could be read: file, any labels, then the measured features.
     table: pd.DataFrame
-    #: The columns of the table that came from the user's labels.
-    labelled: tuple[str, ...]
-    #: A digest of each image's pixels.
-    pixels: dict[str, str]
     problems: tuple[Problem, ...]
-    #: The colour behind whatever is transparent.
-    backing: str
+
+    @classmethod
+    def of(cls, found: Survey, table: File | None = None, names: Names = ()) -> Self:
+        labels = read_labels(found.names, table, names)
+        given, measured = labels.table.loc[found.table["file"]].reset_index(drop=True), found.table
+        renamed = measured.rename(columns={name: f"measured_{name}" for name in given})
+        joined = pd.concat(
+            [measured["file"], given, renamed.drop(columns=["file", *given], errors="ignore")],
+            axis=1,
+        )
+        blank = measured["file"][(measured["count"] == 0) & ~labelled_empty(given)]
+        problems = [*found.problems, *(Problem(name, BLANK) for name in blank), *labels.problems]
+        if table:
+            problems += misplaced_labels(
+                joined.drop(columns=[n for n in given if n not in labels.listed])
+            )
+        return cls(found, labels, joined, tuple(problems))
+
+    @property
+    def labelled(self) -> tuple[str, ...]:
+        """The columns of the table that are the user's labels."""
+        return tuple(self.labels.table)
 
     @property
     def likely_target(self) -> str:
-        return likely_target(self.table, self.labelled)
+        """A label in a name may be a level's code, so the count comes first if there is one."""
+        is_counted = self.found.table["count"].notna().any()
+        unsure = [
+            name
+            for name in self.labelled
+            if is_counted and name not in self.labels.listed and name in ("n", "value")
+        ]
+        table = self.table.drop(columns=unsure).dropna(axis=1, how="all")
+        return likely_target(table, self.labelled)
 
-    def image(self, name: str) -> np.ndarray:
-        return decode(self.images[name].read(), self.backing)
+    def warnings(self) -> list[str]:
+        """What the user must know of the images that are used."""
+        table = self.usable()
+        unmeasured = [each for each in self.found.unmeasured if each.file in set(table["file"])]
+        sentence = (
+            f"{len(unmeasured):,} of {len(table):,} images could not be measured, and can be "
+            f"studied only on their labels: {first_few([each.file for each in unmeasured])}. "
+            + "".join(f"The first {each.cause}." for each in unmeasured[:1])
+        )
+        return list(filter(None, [sentence * bool(unmeasured), count_warning(table)]))
 
-    def for_features(self, target: str, confounds: Sequence[str]) -> Self:
-        """With the further problems that a study of these columns would meet."""
-        if (table := self.usable()).empty:
+    def for_features(self, roles: Imported) -> Self:
+        """With the further problems that a study of the design's columns would meet."""
+        if (table := with_fraction(self.usable(), roles.fraction)).empty:
             return self
-        pixels = [self.pixels[name] for name in table["file"]]
-        further = feature_problems(table, pixels, target, confounds)
+        target, confounds = roles.roles.target, roles.confounds
+        pixels, reasons = [self.found.pixels[name] for name in table["file"]], {}
+        for name in (target, *confounds):
+            for file in self.labels.unsettled.get(name, ()):
+                reasons[file, name] = f"has rows that disagree on {name}. Make them agree"
+            for each in self.found.unmeasured * (name not in self.labelled):
+                reasons[each.file, name] = (
+                    f"{each.cause}, so its {name} cannot be measured. Study it on its labels"
+                )
+        further = feature_problems(table, pixels, target, confounds, reasons)
         return replace(self, problems=(*self.problems, *further))
 
     def only(self, rows: pd.Series) -> Self:
@@ -67,89 +102,7 @@ class Audit:
         return self.table[~faulty].reset_index(drop=True)
 
 
-def find_table(files: list[File]) -> File | None:
-    """The table called labels, or the only table there is."""
-    tables = [file for file in files if file.suffix in TABLES]
-    named = [t for t in tables if posixpath.basename(t.name).lower() == f"labels{t.suffix}"]
-    candidates = named or [table for table in tables if table.suffix != ".txt"]
-    if len(candidates) > 1:
-        names = ", ".join(table.name for table in candidates[:5])
-        raise InputError(f"There are several tables ({names}). Keep one, called labels.csv.")
-    return candidates[0] if candidates else None
-
-
-def audit(files: list[File], table: File | None = None, progress: Progress = silent) -> Audit:
-    labels = read_table(table) if table else None
-    pictures = [file for file in files if file.suffix in IMAGES]
-    if not pictures:
-        raise InputError("There is no image here. Give PNG, JPEG, BMP or TIFF files.")
-    problems = [
-        Problem(file.name, "is in a format that is not read. Save it as PNG")
-        for file in files
-        if file.suffix in OTHER_IMAGES
-    ]
-    names = Counter(file.name for file in pictures)
-    problems += [Problem(n, "was given twice. Rename one") for n in names if names[n] > 1]
-
-    backing = common_backing(_readable(pictures))
-    images, pixels, rows = {}, {}, {}
-    for number, file in enumerate(pictures):
-        progress("Measuring the images", number / len(pictures))
-        try:
-            image = decode(file.read(), backing)
-        except (InputError, OSError) as error:
-            problems.append(Problem(file.name, str(error).rstrip(".")))
-            continue
-        found = find_items(image)
-        images[file.name], pixels[file.name] = file, pixel_digest(image)
-        rows[file.name] = found.features() if found.plain else {}
-        if not found.mask.any():
-            problems.append(Problem(file.name, BLANK))
-        elif not found.plain and labels is None:
-            problems.append(Problem(file.name, "has no plain background to measure items against"))
-    measured = pd.DataFrame(list(rows.values())).round(4)
-    measured.insert(0, "file", list(rows))
-
-    if labels is None or table is None:
-        return Audit(images, measured, (), pixels, tuple(problems), backing)
-    labels, unmatched = _match(labels, list(names), table.name)
-    given = tuple(labels.columns[1:])
-    renamed = measured.rename(columns={name: f"measured_{name}" for name in given})
-    joined = labels.merge(renamed.loc[:, ~renamed.columns.isin(given)], on="file", how="right")
-    empty = set(joined["file"][labelled_empty(joined[list(given)])])
-    problems = [each for each in problems if each.cause != BLANK or each.file not in empty]
-    problems += [*unmatched, *misplaced_labels(joined)]
-    return Audit(images, joined, given, pixels, tuple(problems), backing)
-
-
-def _readable(files: list[File]) -> Iterator[bytes]:
-    for file in files:
-        with suppress(InputError, OSError):  # Measuring names the problem.
-            yield file.read()
-
-
-def _match(
-    labels: pd.DataFrame, images: list[str], table: str
-) -> tuple[pd.DataFrame, list[Problem]]:
-    """The rows that name exactly one image, under that image's name."""
-    problems, matches = [], labels["file"].map(finder(images, posixpath.dirname(table)))
-    for typed, found in zip(labels["file"], matches, strict=True):
-        if not typed:
-            problems.append(
-                Problem(table, "has a row without a file name. Fill it in or remove it")
-            )
-        elif not found:
-            problems.append(Problem(typed, f"has a row in {table} but no image. Add or remove it"))
-        elif len(found) > 1:
-            problems.append(Problem(typed, f"could be {' or '.join(found[:3])}. Give its folder"))
-    single = matches.map(len) == 1
-    labels = labels[single].assign(file=[found[0] for found in matches[single]])
-    rows = Counter(labels["file"])
-    for image in images:
-        if not rows[image]:
-            problems.append(Problem(image, f"has no row in {table}. Add one, or remove the image"))
-        elif rows[image] > 1:
-            problems.append(
-                Problem(image, f"has {rows[image]} duplicate rows in {table}. Keep one")
-            )
-    return labels.drop_duplicates("file"), problems
+def audit(
+    files: list[File], table: File | None = None, progress: Progress = silent, names: Names = ()
+) -> Audit:
+    return Audit.of(survey(files, progress), table, names)

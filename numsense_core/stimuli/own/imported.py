@@ -9,10 +9,10 @@ import pandas as pd
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from numsense_core.errors import InputError
-from numsense_core.roles import Roles
+from numsense_core.roles import PARTS, Roles
 from numsense_core.spec import digest
 from numsense_core.stimuli.design import SIDE, Design, StimulusSet
-from numsense_core.stimuli.own.columns import feature_problems, labelled_empty
+from numsense_core.stimuli.own.columns import feature_problems, labelled_empty, with_fraction
 from numsense_core.stimuli.own.library import KeptSet, kept_set
 from numsense_core.text import column_name, problem_lines
 
@@ -23,6 +23,12 @@ def _columns(names: object) -> object:
     return (
         list(dict.fromkeys(map(column_name, names))) if isinstance(names, list | tuple) else names
     )
+
+
+def _two_parts(typed: str) -> str:
+    if len(parts := [column_name(part) for part in typed.split("/")]) != 2 and typed.strip():
+        raise ValueError("give two counts with a slash between, such as yellow/blue")
+    return "/".join(parts)
 
 
 class Imported(Design):
@@ -36,6 +42,13 @@ class Imported(Design):
     confounds: Annotated[
         tuple[str, ...], BeforeValidator(_columns), Field(description="Confound columns")
     ] = ()
+    fraction: Annotated[
+        str,
+        AfterValidator(_two_parts),
+        Field(
+            description="Study a fraction of two counts, such as yellow/blue, left/right or red/all"
+        ),
+    ] = ""
     half: Annotated[
         Literal["", "first", "second"], Field(description="Use every other image of each kind")
     ] = ""
@@ -43,7 +56,9 @@ class Imported(Design):
     @classmethod
     def as_kept(cls, kept: KeptSet) -> Self:
         """With the target and the confounds that were chosen for it."""
-        return cls(set=kept.id, target=kept.target, confounds=kept.confounds)
+        return cls(
+            set=kept.id, target=kept.target, confounds=kept.confounds, fraction=kept.fraction
+        )
 
     @property
     def kept(self) -> KeptSet:
@@ -55,6 +70,8 @@ class Imported(Design):
 
     @property
     def roles(self) -> Roles:
+        if self.fraction:
+            return Roles("value", self.confounds, cells=self.confounds, extras=PARTS)
         return Roles(self.target, self.confounds, cells=self.confounds)
 
     def labels(self) -> pd.DataFrame:
@@ -92,8 +109,8 @@ class ImportedSet(StimulusSet):
 
 @lru_cache(maxsize=16)
 def _draw(design: Imported, kept: KeptSet, side: int) -> ImportedSet:
-    table = kept.table
-    if problems := feature_problems(table, kept.pixels, design.target, design.confounds):
+    table = with_fraction(kept.table, design.fraction)
+    if problems := feature_problems(table, kept.pixels, design.roles.target, design.confounds):
         cure = "Choose other columns, or import the set again without these files."
         raise InputError("\n".join([*problem_lines(problems, 5), cure]))
     rows = np.arange(len(table))

@@ -36,6 +36,7 @@ class KeptSet:
     #: The columns that were chosen for it.
     target: str
     confounds: tuple[str, ...]
+    fraction: str
     #: The colour behind transparency and the longest side, unless version 0.1.0 kept the set.
     stated_framing: Sequence[Any] | None
 
@@ -65,9 +66,11 @@ def path_for(checked: "Audit") -> Path:
     return SETS.path(digest(*_contents(checked).values())[:16])
 
 
-def keep(title: str, checked: "Audit", target: str, confounds: Sequence[str]) -> None:
+def keep(
+    title: str, checked: "Audit", target: str, confounds: Sequence[str], fraction: str
+) -> None:
     """Store the images that have no problem."""
-    files = [checked.images[name] for name in checked.usable()["file"]]
+    files = [checked.found.images[name] for name in checked.usable()["file"]]
     with storing(path_for(checked)) as draft, zipfile.ZipFile(draft, "w") as archive:
         extent = 0
         for index, file in enumerate(files):
@@ -79,7 +82,8 @@ def keep(title: str, checked: "Audit", target: str, confounds: Sequence[str]) ->
             "labelled": checked.labelled,
             "target": target,
             "confounds": confounds,
-            "framing": (checked.backing, extent),
+            "fraction": fraction,
+            "framing": (checked.found.backing, extent),
         }
         archive.writestr("set.json", json.dumps(about))
 
@@ -88,7 +92,7 @@ def _contents(checked: "Audit") -> dict[str, Any]:
     table = checked.usable()
     return {
         "table": {name: table[name].tolist() for name in table},
-        "pixels": [checked.pixels[name] for name in table["file"]],
+        "pixels": [checked.found.pixels[name] for name in table["file"]],
     }
 
 
@@ -124,5 +128,6 @@ def _read(path: Path, modified: int) -> KeptSet:
         tuple(about["pixels"]),
         about.get("target") or likely_target(table, labelled),
         tuple(about.get("confounds", ())),
+        about.get("fraction", ""),
         about.get("framing"),
     )
