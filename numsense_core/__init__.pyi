@@ -40,14 +40,18 @@ from .counting.tables import confusions as confusions
 from .counting.tables import generalisation as generalisation
 from .errors import InputError as InputError
 from .errors import NumsenseError as NumsenseError
+from .exchange.figures import figures as figures
+from .exchange.figures import save_figures as save_figures
 from .exchange.opening import open_file as open_file
 from .exchange.opening import save_classifier as save_classifier
+from .exchange.papers import paper_figures as paper_figures
 from .networks.families.modules import register_network as register_network
 from .networks.listing import layers as layers
 from .neurons.responses import unit_responses as unit_responses
 from .people.simulated import simulated_trials as simulated_trials
 from .recording.labelled import Responses as Responses
 from .recording.labelled import responses as responses
+from .results.figure import Figure as Figure
 from .results.report import report as report
 from .results.result import Result as Result
 from .stats.criteria.anova import Anova as Anova
@@ -68,6 +72,8 @@ from .stimuli.nasr import Nasr as Nasr
 from .stimuli.own.arrays import draw_dots as draw_dots
 from .stimuli.own.arrays import make_stimuli as make_stimuli
 from .stimuli.own.importing import import_stimuli as import_stimuli
+from .stimuli.pairs import Pairs as Pairs
+from .stimuli.presenting import write_stimuli as write_stimuli
 from .stimuli.whole import WholeNumbers as WholeNumbers
 from .stimuli.whole import Wide as Wide
 from .studies.study import Study as Study

@@ -3,6 +3,7 @@ import streamlit as st
 from numsense_core.charts import controls, counting
 from numsense_core.counting import findings, tables
 from numsense_core.counting.experiments import SERIES, experiment_trial
+from numsense_core.counting.figures import published_matrix
 from numsense_core.counting.recipe import PAPER_IMAGES, PAPER_PAIRS
 from numsense_core.dashboard import counting_settings, counting_views, display, state
 from numsense_core.dashboard.navigation import require_navigation
@@ -42,8 +43,7 @@ if not (table := tables.generalisation(trial)).empty:
     display.finding(findings.generalisation_finding(table))
     test = counting_views.generalisation(trial, table)
     images, answers = test.images(trial.recipe), trial.required_answers(test)["network"]
-    counting_views.confusion(images, answers, f"{task}-{test.name}")
-    counting_views.published_diagonal(trial, test)
+    counting_views.confusion(images, answers, f"{task}-{test.name}", published_matrix(trial, test))
 
     left, right = st.columns(2, gap="medium")
     with left:

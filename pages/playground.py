@@ -1,6 +1,6 @@
 import streamlit as st
 
-from numsense_core.charts.counting import matrix
+from numsense_core.charts.counting import variety
 from numsense_core.counting import findings, playground, tables
 from numsense_core.counting.experiments import variety_trial
 from numsense_core.counting.files import history_so_far
@@ -52,7 +52,6 @@ else:
         counting_views.follow_training("counting", trials[-1])  # The others may be anyone's.
     if not (table := tables.variety(trials)).empty:
         display.finding(findings.variety_finding(table))
-        titles = {"trained_on": "Trained on", "test_set": "Tested on", "accuracy": "Accuracy"}
-        display.chart(matrix(table, titles), "variety", table)
+        display.chart(variety(table), "variety", table)
         st.caption("A row for each mix tested so far. Add styles under *Trained on* for another.")
 counting_views.closing(recipe)

@@ -1,13 +1,13 @@
 import streamlit as st
 
 from numsense_core.charts import stimuli as charts
-from numsense_core.dashboard import display, sidebar, state, study_views
+from numsense_core.dashboard import display, export_view, sidebar, state, study_views
 from numsense_core.dashboard.navigation import require_navigation
 from numsense_core.stimuli.cues import cue_correlations, cue_finding
-from numsense_core.stimuli.export import as_zip
 from numsense_core.stimuli.measure import DEFINITIONS
 from numsense_core.stimuli.own.columns import count_warning
 from numsense_core.stimuli.own.imported import Imported
+from numsense_core.stimuli.presenting import as_zip
 from numsense_core.text import words
 
 PER_PAGE = 32
@@ -28,7 +28,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     display.download("Images and labels", "stimuli.zip", lambda: as_zip(stimuli))
 
-view = state.view("stimuli_view", ["Cues", "Stimulus space", "Gallery", "Labels"])
+view = state.view(
+    "stimuli_view", ["Cues", "Stimulus space", "Gallery", "Labels", "For an experiment"]
+)
 if view == "Cues":
     display.chart(charts.cues(correlations, target), "cues", correlations)
     st.caption(
@@ -61,6 +63,9 @@ elif view == "Gallery":
     display.gallery(
         [stimuli[i] for i in shown], [study_views.name_of(study, i) for i in shown], across=8
     )
+elif view == "For an experiment":
+    export_view.show(study)
+    st.stop()
 else:
     display.table(stimuli.measured, "labels")
 display.command(

@@ -15,7 +15,8 @@ from numsense_core.analyses.pairs import correct, pairs
 from numsense_core.analyses.steps import Selection, UnitStatistics
 from numsense_core.errors import InputError
 from numsense_core.recording.steps import Advance, Recordings, Step
-from numsense_core.results.result import Figure, Result
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Result
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.runtime.store import Arrays
 from numsense_core.spec import Rare

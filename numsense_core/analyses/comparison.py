@@ -14,7 +14,8 @@ from numsense_core.analyses.decoders import Decoders, decoded_target
 from numsense_core.analyses.pairs import held_out_r_squared, misfit, trials_of
 from numsense_core.errors import InputError
 from numsense_core.recording.source import Source
-from numsense_core.results.result import Figure, Result
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Result
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.spec import Choices, Rare
 from numsense_core.studies.study import Study

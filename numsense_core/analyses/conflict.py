@@ -12,7 +12,8 @@ from numsense_core.analyses.analysis import Selecting
 from numsense_core.analyses.decoders import measurements
 from numsense_core.analyses.signals import Signals
 from numsense_core.errors import InputError
-from numsense_core.results.result import Figure, Verdict
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Verdict
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.stats.criteria.criterion import Criterion
 from numsense_core.stats.criteria.thresholds import Thresholds

@@ -19,7 +19,8 @@ from numsense_core.analyses.steps import Selection
 from numsense_core.errors import InputError, MissingResult
 from numsense_core.networks.families.references import NUMBER_BLIND
 from numsense_core.recording.steps import Step
-from numsense_core.results.result import Figure, Verdict
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Verdict
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.stats.criteria.criterion import Criterion
 from numsense_core.stats.criteria.thresholds import Thresholds

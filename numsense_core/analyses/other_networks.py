@@ -14,7 +14,8 @@ from numsense_core.analyses.selectivity.analysis import Selectivity
 from numsense_core.analyses.selectivity.published import comparable
 from numsense_core.networks.catalogue import twin_of
 from numsense_core.recording.steps import Step
-from numsense_core.results.result import Figure, Result
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Result
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.spec import Listed
 from numsense_core.stats.criteria.criterion import Criterion

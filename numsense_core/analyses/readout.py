@@ -13,7 +13,8 @@ from numsense_core.analyses.decoders import Decoders, Transfer, decoded_target, 
 from numsense_core.analyses.pairs import accuracy, held_out_r_squared, misfit, pairs, trials_of
 from numsense_core.recording.source import Source
 from numsense_core.recording.steps import Step
-from numsense_core.results.result import Figure, Result
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Result
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.stats.verdicts import pair_accuracy
 from numsense_core.studies.study import Study

@@ -11,7 +11,8 @@ from numsense_core.analyses.analysis import OtherStimuli, Selecting
 from numsense_core.analyses.steps import Selection
 from numsense_core.recording.source import Source
 from numsense_core.recording.steps import Step
-from numsense_core.results.result import Figure, Result
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Result
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.stats.criteria.criterion import Criterion
 from numsense_core.stats.criteria.thresholds import Thresholds

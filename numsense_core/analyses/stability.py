@@ -14,7 +14,8 @@ from numsense_core.errors import InputError
 from numsense_core.networks.device import best_device
 from numsense_core.recording.scratch import Scratch
 from numsense_core.recording.steps import Advance, Recordings, Step
-from numsense_core.results.result import Figure, Result
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Result
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.runtime.store import Arrays
 from numsense_core.spec import Slider

@@ -8,18 +8,29 @@ from numsense_core.charts.neurons import PICK
 from numsense_core.charts.style import Chart, coloured
 
 
-def matrix(table: pd.DataFrame, titles: dict[str, str], *, clickable: bool = False) -> Chart:
-    """A table of probabilities. ``titles`` names the columns for rows, columns and values."""
+def matrix(
+    table: pd.DataFrame,
+    titles: dict[str, str],
+    *,
+    clickable: bool = False,
+    levels: int = 0,
+    darkest: str = "#08519C",
+) -> Chart:
+    """A table of probabilities. ``titles`` names the columns for rows, columns and values.
+
+    With ``levels``, the rows and columns run from 1 to that, whichever cells the table has.
+    """
     row, column, value = titles
     axis = alt.Axis(labelAngle=0, orient="top", labelLimit=110)
+    rows, columns = (
+        alt.Scale(domain=list(range(1, levels + 1)) or _order(table[n])) for n in (row, column)
+    )
     base = alt.Chart(table).encode(
-        alt.X(f"{column}:O", title=titles[column], axis=axis, sort=_order(table[column])),
-        alt.Y(
-            f"{row}:O", title=titles[row], sort=_order(table[row]), axis=alt.Axis(labelLimit=320)
-        ),
+        alt.X(f"{column}:O", title=titles[column], axis=axis, scale=columns),
+        alt.Y(f"{row}:O", title=titles[row], scale=rows, axis=alt.Axis(labelLimit=320)),
     )
     shade = alt.Color(
-        f"{value}:Q", scale=alt.Scale(domain=[0, 1], range=["#F2F6FA", "#08519C"]), legend=None
+        f"{value}:Q", scale=alt.Scale(domain=[0, 1], range=["#F2F6FA", darkest]), legend=None
     )
     cells = base.mark_rect(stroke="#D5DBE1", cursor="pointer" if clickable else "default").encode(
         shade, tooltip=[alt.Tooltip(f"{value}:Q", title=titles[value], format=".3f")]
@@ -30,10 +41,10 @@ def matrix(table: pd.DataFrame, titles: dict[str, str], *, clickable: bool = Fal
     numbers = base.mark_text(fontSize=13).encode(
         text=alt.Text(f"{value}:Q", format=".2~f"), color=ink
     )
-    return (cells + numbers).properties(height=70 + 42 * table[row].nunique())
+    return (cells + numbers).properties(height=70 + 42 * (levels or table[row].nunique()))
 
 
-def confusion(table: pd.DataFrame, *, clickable: bool = False) -> Chart:
+def confusion(table: pd.DataFrame, *, clickable: bool = False, published: bool = False) -> Chart:
     """In the paper's layout: a row for each true count, or for each count on the left."""
     if "perceived" in table:
         titles = {"n": "True count", "perceived": "Perceived count", "probability": "Probability"}
@@ -43,7 +54,15 @@ def confusion(table: pd.DataFrame, *, clickable: bool = False) -> Chart:
             "right": "Items on the right",
             "accuracy": "Accuracy",
         }
+    if published:
+        return matrix(table, titles, levels=6 if "perceived" in table else 8, darkest="#8E3A6B")
     return matrix(table, titles, clickable=clickable)
+
+
+def variety(table: pd.DataFrame) -> Chart:
+    return matrix(
+        table, {"trained_on": "Trained on", "test_set": "Tested on", "accuracy": "Accuracy"}
+    )
 
 
 def learning_curve(history: pd.DataFrame, epochs: int) -> Chart:

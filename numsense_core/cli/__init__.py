@@ -9,7 +9,16 @@ from functools import partial
 
 import typer
 
-from numsense_core.cli import analyses, counting, housekeeping, networks, people, responses, stimuli
+from numsense_core.cli import (
+    analyses,
+    counting,
+    figures,
+    housekeeping,
+    networks,
+    people,
+    responses,
+    stimuli,
+)
 from numsense_core.cli.common import taking
 from numsense_core.errors import Notice, NumsenseError
 
@@ -23,23 +32,25 @@ app = typer.Typer(
 
 app.command("app")(housekeeping.dashboard)
 _READING = ("folders", "network", "before_relu")
-_ANALYSING = (*_READING, "layers", "permutations", "cues")
-app.command(cls=taking("folders", "network"))(stimuli.stimuli)
+_ANALYSING = (*_READING, "layers", "permutations", "cues", "figures")
+_FIGURES = taking("figures")
+app.command(cls=taking("folders", "network", "presentation", "figures"))(stimuli.stimuli)
 app.command(cls=taking(*_ANALYSING, "criterion"))(analyses.study)
-app.command(cls=taking(*_READING))(responses.unit)
+app.command(cls=taking(*_READING, "figures"))(responses.unit)
 app.command(cls=taking(*_READING))(responses.responses)
 app.command(cls=taking(*_ANALYSING, "analyses"))(analyses.control)
-app.command(cls=taking("folders", "before_relu", "layers", "permutations", "cues", "analyses"))(
-    analyses.sweep
-)
-_BESIDE = ("network", "layers", "before_relu")
+app.command(
+    cls=taking("folders", "before_relu", "layers", "permutations", "cues", "analyses", "figures")
+)(analyses.sweep)
+_BESIDE = ("network", "layers", "before_relu", "figures")
 app.command(cls=taking(*_BESIDE, "trials"))(people.trials)
 app.command(cls=taking(*_BESIDE, "permutations", "scorecard"))(people.scorecard)
-app.command()(counting.counting)
+app.command(cls=_FIGURES)(counting.counting)
+app.command("figures", cls=_FIGURES)(figures.papers)
 app.command()(networks.layers)
-app.command()(stimuli.measure)
+app.command(cls=_FIGURES)(stimuli.measure)
 app.command()(stimuli.settings)
-app.command("open")(analyses.open_saved)
+app.command("open", cls=_FIGURES)(analyses.open_saved)
 app.command()(housekeeping.warm)
 app.command()(housekeeping.cache)
 

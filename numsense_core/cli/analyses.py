@@ -16,6 +16,7 @@ from numsense_core.cli.common import (
     settings_of,
     show,
 )
+from numsense_core.cli.figures import Figures, Folder
 from numsense_core.errors import InputError, NumsenseError
 
 if TYPE_CHECKING:
@@ -34,12 +35,19 @@ def study(
         Path | None, typer.Option(help="Write each unit's sensitivities as Parquet.")
     ] = None,
     save: Save = None,
+    figures: Folder = None,
 ) -> None:
     """Find selective units, and test whether they are more than chance gives.
 
     With a folder, give --target COLUMN and --confounds A,B.
     """
-    _analyse("study", stimuli, settings_of(context), csv, Files(report, save, units))
+    _analyse(
+        "study",
+        stimuli,
+        settings_of(context),
+        csv,
+        Files(Figures(context, figures), report, save, units),
+    )
 
 
 def control(
@@ -49,9 +57,12 @@ def control(
     csv: Csv = False,
     report: Report = None,
     save: Save = None,
+    figures: Folder = None,
 ) -> None:
     """Follow a study up. Analyses of one layer take the deepest of --layers."""
-    _analyse(analysis, stimuli, settings_of(context), csv, Files(report, save))
+    _analyse(
+        analysis, stimuli, settings_of(context), csv, Files(Figures(context, figures), report, save)
+    )
 
 
 def _analyse(name: str, stimuli: str, settings: dict[str, str], csv: bool, files: "Files") -> None:
@@ -67,7 +78,14 @@ def _analyse(name: str, stimuli: str, settings: dict[str, str], csv: bool, files
 class Files:
     """The files that were asked for. A place is refused at once, before the long work."""
 
-    def __init__(self, report: Path | None, save: Path | None = None, units: Path | None = None):
+    def __init__(
+        self,
+        figures: Figures,
+        report: Path | None,
+        save: Path | None = None,
+        units: Path | None = None,
+    ):
+        self.figures = figures
         asked = [path.absolute() for path in (report, units, save) if path]
         if len(set(asked)) < len(asked):
             raise InputError("Two options name the same file. Give each its own.")
@@ -97,12 +115,15 @@ class Files:
         for path, write in self.writers.items():
             write(result, path)
             note(f"Wrote {path}")
+        self.figures.write(result.title, result.figures)
 
 
 def open_saved(
+    context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A saved study, result or classifier.")],
     csv: Csv = False,
     report: Report = None,
+    figures: Folder = None,
 ) -> None:
     """Print a saved file. A study or classifier also joins the library, for the dashboard."""
     from numsense_core.analyses.selectivity.analysis import Selectivity
@@ -110,13 +131,15 @@ def open_saved(
     from numsense_core.exchange.opening import open_file
     from numsense_core.studies.saved import SavedStudy
 
-    files, opened = Files(report), open_file(file)
+    files, opened = Files(Figures(context, figures), report), open_file(file)
     if isinstance(opened, SavedStudy):
         files.give(Selectivity(study=opened, criterion=opened.file.criterion).so_far(), csv=csv)
     elif not isinstance(opened, Recipe):
         files.give(opened, csv=csv)  # type: ignore[arg-type]
-    elif csv or report:
-        raise InputError("A classifier has no table or report. Open it without that option.")
+    elif csv or report or figures:
+        raise InputError(
+            "A classifier has no table, report or figure. Open it without that option."
+        )
     else:
         print(f"{opened.label} (--network {opened.name} in a study)")
 
@@ -141,6 +164,7 @@ def sweep(
     analysis: Annotated[str, typer.Option(help="One of those listed below.")] = "study",
     scheduler: Scheduler = None,
     csv: Csv = False,
+    figures: Folder = None,
 ) -> None:
     """Run an analysis of networks × stimulus sets × seeds into one table.
 
@@ -149,8 +173,9 @@ def sweep(
     from numsense_core.cli.settings import read_stimuli_axis
     from numsense_core.stats.criteria.thresholds import Thresholds
     from numsense_core.sweeps.plan import Sweep
-    from numsense_core.sweeps.running import readable_sweep, run_sweep
+    from numsense_core.sweeps.running import readable_sweep, run_sweep, sweep_figures
 
+    charts = Figures(context, figures)
     sets, settings = read_stimuli_axis(stimuli, vary or [], settings_of(context))
     plan = Sweep(
         networks=networks,
@@ -167,6 +192,7 @@ def sweep(
         table = run_sweep(plan, scheduler, progress)
     failed = table.dropna(subset="error")
     show(table if csv else readable_sweep(plan, table), csv=csv)
+    charts.write(plan.label, lambda: sweep_figures(plan, table))
     for cell in failed.itertuples():
         note(f"{cell.network} on {cell.stimuli}, seed {cell.seed}: {cell.error}")
     if len(failed):

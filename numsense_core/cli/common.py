@@ -37,11 +37,13 @@ def taking(*parts: str) -> type[TyperCommand]:
         allow_extra_args = True
 
         def parse_args(self, context: Any, words: list[str]) -> list[str]:
-            from numsense_core.cli.settings import offered, take_settings
+            from numsense_core.cli.settings import offered, pop_settings, take_settings
+            from numsense_core.results.pictures import Layout
 
             fields = {name: f for group in offered(parts).values() for name, f in group.items()}
             own = [option for each in self.get_params(context) for option in each.opts]
             context.meta["settings"], rest = take_settings(words, fields, own)
+            context.meta["layout"] = pop_settings(Layout, context.meta["settings"])
             given = (context.meta["settings"].get(name, "") for name in ("network", "networks"))
             allow_factories(name for text in given for name in re.split("[,;]", text))
             if stray := super().parse_args(context, rest):

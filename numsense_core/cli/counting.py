@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from numsense_core.cli.common import Csv, note, reporting, show
+from numsense_core.cli.figures import Figures, Folder
 
 if TYPE_CHECKING:
     from numsense_core.counting.trial import Trial
 
 
 def counting(
+    context: typer.Context,
     experiment: Annotated[
         int | None, typer.Option(min=1, max=6, help="By default, all six.")
     ] = None,
@@ -35,11 +37,14 @@ def counting(
     save: Annotated[
         Path | None, typer.Option(help="Write the classifier, for `numsense open`.")
     ] = None,
+    figures: Folder = None,
 ) -> None:
     """Train a classifier if need be, and test how far it generalises."""
     from numsense_core.counting.experiments import SERIES, experiment_trial
+    from numsense_core.counting.figures import trial_figures
     from numsense_core.errors import InputError
 
+    charts = Figures(context, figures)
     if save and not experiment:
         raise InputError("The experiments use three classifiers. Choose one with --experiment.")
     if save:
@@ -53,15 +58,16 @@ def counting(
     series = [(experiment or 1,)] if experiment or over_training else SERIES.values()
     trials = [experiment_trial(numbers, test_images=test_images, **settings) for numbers in series]
     if over_training:
-        _print_epochs(trials[0], csv=csv)
+        _print_epochs(trials[0], charts, csv=csv)
     else:
         _print_trials(trials, csv=csv)
+        charts.write("Counting", lambda: [each for t in trials for each in trial_figures(t)])
     if save:
         save_classifier(trials[0].recipe, save)
         note(f"Wrote {save}")
 
 
-def _print_epochs(trial: "Trial", *, csv: bool) -> None:
+def _print_epochs(trial: "Trial", charts: Figures, *, csv: bool) -> None:
     from numsense_core.sweeps.over_training import over_training
 
     with reporting() as progress:
@@ -72,6 +78,7 @@ def _print_epochs(trial: "Trial", *, csv: bool) -> None:
         answers = result.generalisation.pivot(index="epoch", columns="test_set", values="accuracy")
         show(answers[result.generalisation["test_set"].unique()].reset_index())
         print(f"\n{result}")
+    charts.write(result.title, result.figures)
 
 
 def _print_trials(trials: list["Trial"], *, csv: bool) -> None:
@@ -92,7 +99,7 @@ def _print_trials(trials: list["Trial"], *, csv: bool) -> None:
 
 def _print_tables(trial: "Trial") -> None:
     from numsense_core.counting import findings, tables
-    from numsense_core.counting.published import SOURCE
+    from numsense_core.counting.published import SOURCE, published_cells
 
     summary = tables.generalisation(trial)
     print(f"{trial.recipe.label} (--network {trial.recipe.name} in a study)\n")
@@ -103,6 +110,13 @@ def _print_tables(trial: "Trial") -> None:
         print(scope)
     for name, cells in tables.confusions(trial).groupby("test_set", sort=False):
         _, row, column, value = cells.columns
-        matrix = cells.pivot(index=row, columns=column, values=value)
-        print(f"\n{name}\n{matrix.to_string(float_format='{:.3f}'.format, na_rep='*')}")
+        paper = published_cells(trial.recipe.task, str(name))
+        shown = {str(name): cells} | (
+            {f"{name}, as published": paper}
+            if len(paper) and trial.recipe.styles == ("circles",)
+            else {}
+        )
+        for title, each in shown.items():
+            matrix = each.pivot(index=row, columns=column, values=value)
+            print(f"\n{title}\n{matrix.to_string(float_format='{:.3f}'.format, na_rep='*')}")
     print()

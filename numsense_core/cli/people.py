@@ -7,6 +7,7 @@ import typer
 
 from numsense_core.cli.analyses import Files, Report, Save
 from numsense_core.cli.common import Csv, Scheduler, reporting, settings_of
+from numsense_core.cli.figures import Figures, Folder
 
 
 def trials(
@@ -17,12 +18,13 @@ def trials(
     csv: Csv = False,
     report: Report = None,
     save: Save = None,
+    figures: Folder = None,
 ) -> None:
     """Fit each participant's Weber fraction, and let a network do the same trials."""
     from numsense_core.analyses.people.trials import PeoplesChoices
     from numsense_core.cli.settings import read_analysis
 
-    wanted = Files(report, save)
+    wanted = Files(Figures(context, figures), report, save)
     analysis = read_analysis(PeoplesChoices, "whole", settings_of(context)).replace(people=files)
     with reporting() as progress:
         result = analysis.compute(progress)
@@ -35,12 +37,13 @@ def scorecard(
     csv: Csv = False,
     report: Report = None,
     save: Save = None,
+    figures: Folder = None,
 ) -> None:
     """Give networks and reference models every test. Run it again to carry on."""
     from numsense_core.analyses.scorecard import analysis
     from numsense_core.cli.settings import read_study
 
-    wanted, settings = Files(report, save), dict(settings_of(context))
+    wanted, settings = Files(Figures(context, figures), report, save), dict(settings_of(context))
     networks = settings.pop("networks", "")
     with reporting() as progress:
         result = analysis.scorecard(

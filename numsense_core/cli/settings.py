@@ -14,6 +14,7 @@ from numsense_core.analyses.selectivity.analysis import Selectivity
 from numsense_core.cli.common import note, reporting
 from numsense_core.errors import InputError
 from numsense_core.options import Fields, read_options
+from numsense_core.results.pictures import Layout
 from numsense_core.spec import Spec, as_text, flag, mark_of
 from numsense_core.stimuli.catalogue import (
     DESIGNS,
@@ -22,6 +23,7 @@ from numsense_core.stimuli.catalogue import (
     design_words,
     split_design,
 )
+from numsense_core.stimuli.presenting import Presentation
 from numsense_core.studies.study import BEFORE_RELU, Study
 
 Settings = dict[str, str]
@@ -44,23 +46,27 @@ class Importing(Spec):
 def offered(parts: Collection[str]) -> dict[str, Fields]:
     """A command's options under their headings.
 
-    ``parts`` names settings of a study, and may add ``folders``, and ``criterion`` for the options
-    of the study's own analysis or ``analyses`` for those of all. It may instead name one analysis
-    that has its own stimuli.
+    ``parts`` names settings of a study. It may add ``folders``, ``figures``, ``presentation``, and
+    ``criterion`` for the options of the study's own analysis or ``analyses`` for those of all. It
+    may instead name one analysis that has its own stimuli.
     """
     before = FieldInfo(annotation=bool, description="Read responses before the ReLU")
     of_study = Study.setting_fields() | {BEFORE_RELU: before}
     study = {name: field for name, field in of_study.items() if name in parts}
+    figures: dict[str, Fields] = {"Figures": Layout.setting_fields() if "figures" in parts else {}}
     if named := [ANALYSES[name] for name in parts if name in ANALYSES]:
         own = {name: field for name, field in named[0].setting_fields().items() if name != "with"}
-        return {"Analysis": own, "Network": study | {"seed": design_fields()["seed"]}}
+        return {"Analysis": own, "Network": study | {"seed": design_fields()["seed"]}} | figures
+    if "folders" not in parts:
+        return figures
     analyses = ANALYSES.values() if "analyses" in parts else [Selectivity] * ("criterion" in parts)
     return {
         "Study": study,
+        "Files": Presentation.setting_fields() if "presentation" in parts else {},
         "Analysis": {n: field for kind in analyses for n, field in kind.setting_fields().items()},
         "Stimuli (`numsense settings STIMULI` lists those of one set)": design_fields(),
-        "A folder of images": Importing.setting_fields() if "folders" in parts else {},
-    }
+        "A folder of images": Importing.setting_fields(),
+    } | figures
 
 
 def help_sections(parts: Collection[str], own: list[str]) -> Iterator[tuple[str, list[tuple]]]:
@@ -95,6 +101,14 @@ def take_settings(words: list[str], fields: Fields, own: list[str]) -> tuple[Set
     return settings, rest
 
 
+def pop_settings(kind: type[Spec], settings: Settings) -> dict[str, Any]:
+    """Take out those that are this spec's, under the names of its fields."""
+    values = kind.values_in(settings)
+    for name in kind.setting_fields():
+        settings.pop(name, None)
+    return values
+
+
 def read_study(stimuli: str, settings: Mapping[str, str], *, to_run: bool = True) -> Study:
     """From a set's name, or from a folder, which is imported unless its study is refused."""
     settings = dict(settings)
@@ -109,7 +123,7 @@ def read_study(stimuli: str, settings: Mapping[str, str], *, to_run: bool = True
             study.check()
         return study
 
-    how = Importing(**{name: settings.pop(name) for name in Importing.values_in(settings)})
+    how = Importing(**pop_settings(Importing, settings))
     with reporting() as progress:
         design = import_stimuli(
             stimuli,

@@ -1,7 +1,7 @@
 """Commands about images."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,9 +10,11 @@ from numsense_core.cli.common import (
     Stimuli,
     note,
     reporting,
+    settings_of,
     show,
     study_of,
 )
+from numsense_core.cli.figures import Figures, Folder
 
 
 def stimuli(
@@ -22,13 +24,38 @@ def stimuli(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a set that numsense wrote.")
     ] = False,
+    pictures: Annotated[
+        Path | None, typer.Option(help="A picture, or a folder of them, as the items.")
+    ] = None,
+    backgrounds: Annotated[
+        Path | None, typer.Option(help="The same, to lie behind the items.")
+    ] = None,
+    figures: Folder = None,
 ) -> None:
-    """Write a stimulus set as PNGs and labels.csv."""
-    from numsense_core.stimuli.export import write_folder
+    """Write a stimulus set as images, with their labels and each item's place.
 
-    drawn = study_of(context, name).draw()
-    write_folder(drawn, out, overwrite=overwrite)
-    note(f"Wrote {len(drawn)} images and labels.csv to {out}")
+    The stimuli `pairs` also get a conditions file for PsychoPy.
+    """
+    from numsense_core.cli.settings import pop_settings
+    from numsense_core.runtime.stamped import write_files
+    from numsense_core.stimuli.own.files import from_path
+    from numsense_core.stimuli.presenting import Presentation, contents
+    from numsense_core.text import listing
+
+    charts = Figures(context, figures)
+    how = Presentation(**pop_settings(Presentation, settings_of(context)))
+    study = study_of(context, name)
+    given = [from_path(each) if each else [] for each in (pictures, backgrounds)]
+    tables, images = contents(study.stimuli, how, study.model.architecture.side, *given)
+    write_files(out, tables, images, overwrite=overwrite)
+    note(f"Wrote {listing([f'{len(study.stimuli.labels())} images', *tables])} to {out}")
+    charts.write(study.stimuli.label, lambda: _charts(study.measured, study.roles.target))
+
+
+def _charts(measured: Any, target: str) -> list[Any]:
+    from numsense_core.exchange.figures import of_stimuli
+
+    return of_stimuli(measured, target)
 
 
 def settings(name: Annotated[str, typer.Argument(metavar="STIMULI")] = "whole") -> None:
@@ -43,6 +70,7 @@ def settings(name: Annotated[str, typer.Argument(metavar="STIMULI")] = "whole") 
 
 
 def measure(
+    context: typer.Context,
     folder: Annotated[Path, typer.Argument(help="A folder or zip of images, or one image.")],
     csv: Csv = False,
     overlays: Annotated[
@@ -55,17 +83,20 @@ def measure(
         str,
         typer.Option(help="Names for the parts of the files' names, such as numerosity,_,size."),
     ] = "",
+    figures: Folder = None,
 ) -> None:
     """Count and measure the items in images, in their own pixels, and check any labels."""
     from numsense_core.errors import InputError
+    from numsense_core.runtime.stamped import write_files
     from numsense_core.stimuli.cues import cue_correlations, cue_finding
-    from numsense_core.stimuli.export import picture_names, write_pictures
+    from numsense_core.stimuli.export import picture_names, png
     from numsense_core.stimuli.own.audit import Audit
     from numsense_core.stimuli.own.columns import count_warning, duplicates
     from numsense_core.stimuli.own.files import File, from_path
     from numsense_core.stimuli.own.labels import find_table
     from numsense_core.stimuli.own.survey import survey
 
+    charts = Figures(context, figures)
     with reporting() as progress:
         found = survey(files := from_path(folder), progress)
     try:
@@ -83,9 +114,11 @@ def measure(
         show(cue_correlations(usable, "count").round(2))
     if overlays:
         pictures = picture_names(f"{name}.found.png" for name in found.images)
-        write_pictures(overlays, zip(pictures, map(found.overlay, found.images), strict=True))
+        drawn = (png(found.overlay(name)) for name in found.images)
+        write_files(overlays, {}, zip(pictures, drawn, strict=True), overwrite=True)
         note(f"Wrote {len(pictures)} overlays to {overlays}")
 
+    charts.write(folder.name, lambda: _charts(measured, "count"))
     shown = measured["file"][measured["count"] != 0]
     repeats = duplicates(shown, [shown.map(found.pixels)])
     disagreeing = count_warning(checked.table, most=len(measured))

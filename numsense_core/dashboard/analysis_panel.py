@@ -13,7 +13,8 @@ from numsense_core.dashboard.criterion_controls import criterion_controls
 from numsense_core.dashboard.other_stimuli import other_stimuli
 from numsense_core.dashboard.widgets import spec_settings
 from numsense_core.networks.catalogue import twin_of
-from numsense_core.results.result import Figure, Result, Verdict
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Result, Verdict
 from numsense_core.spec import mark_of
 from numsense_core.studies.study import Study
 from numsense_core.text import plain

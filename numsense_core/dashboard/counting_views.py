@@ -11,11 +11,12 @@ from numsense_core.charts.neurons import PICK
 from numsense_core.counting import files, tables
 from numsense_core.counting.findings import weber_scope
 from numsense_core.counting.image_sets import ImageSet
-from numsense_core.counting.published import DIAGONALS, SOURCE
+from numsense_core.counting.published import SOURCE
 from numsense_core.counting.recipe import Recipe
 from numsense_core.counting.trial import Test, Trial
 from numsense_core.dashboard import display, jobs, state
 from numsense_core.dashboard.site import in_classroom
+from numsense_core.results.figure import Figure
 from numsense_core.runtime.job import Job
 from numsense_core.spec import command_line
 from numsense_core.stimuli.export import data_url, png
@@ -99,8 +100,10 @@ def generalisation(trial: Trial, table: pd.DataFrame) -> Test:
     return tests[state.choice("Open a row", "test", tests.keys(), worst, st.pills, required=True)]
 
 
-def confusion(images: ImageSet, answers: np.ndarray, name: str) -> None:
-    """The matrix, and the images in the cell that was clicked, or else in the worst."""
+def confusion(
+    images: ImageSet, answers: np.ndarray, name: str, paper: Figure | None = None
+) -> None:
+    """The matrix beside any published one, and the images in the clicked cell or the worst."""
     table = tables.confusion(images, answers)
     row_name, column_name, value = table.columns
     left, right = st.columns(2, gap="medium")
@@ -120,21 +123,18 @@ def confusion(images: ImageSet, answers: np.ndarray, name: str) -> None:
     cell = (event.selection[PICK] or [table.loc[mistakes.idxmax()]])[0]
     row, column = int(cell[row_name]), int(cell[column_name])
     found = tables.in_cell(images, answers, row, column)
-    with right:
+    if paper:
+        with right:
+            display.chart(paper.chart, paper.name, paper.data, paper.caption)
+    with st.container() if paper else right:
         what = (
             f"{row} on the left and {column} on the right, mistakes first"
             if images.task == "compare"
             else f"{row} seen as {column}"
         )
         st.markdown(f"**{counted(len(found), 'image')} of {what}**")
-        display.gallery([images[index] for index in found[:SHOWN_IMAGES]], across=4)
+        display.gallery([images[index] for index in found[:SHOWN_IMAGES]], across=8 if paper else 4)
         st.caption("Click any cell to see its images.")
-
-
-def published_diagonal(trial: Trial, test: Test) -> None:
-    if cells := DIAGONALS.get((trial.recipe.task, test.name)):
-        listed = ", ".join("unknown" if np.isnan(cell) else f"{cell:.2f}" for cell in cells)
-        display.caption(f"Published diagonal, for counts 1 to 6: {listed}.")
 
 
 def closing(recipe: Recipe, experiments: tuple[int, ...] = ()) -> None:

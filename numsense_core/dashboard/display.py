@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from numsense_core.results.pictures import Layout, draw
 from numsense_core.stats.verdicts import FAILS, PASSES, PENDING, TOO_FEW
 from numsense_core.stimuli.export import png
 from numsense_core.text import as_csv, plain
@@ -82,12 +83,10 @@ def chart(
     """An Altair chart or its ``spec_of``. Returns the selection, if the options ask for one."""
     spec = figure if isinstance(figure, dict) else spec_of(figure)
 
-    def picture(kind: str) -> str | bytes:
-        from numsense_core.results import pictures
+    def picture(kind: str) -> bytes:
+        return draw([[("", spec)]], Layout(format=kind))
 
-        return pictures.as_svg(spec) if kind == "svg" else pictures.as_png(spec)
-
-    files = {kind: partial(picture, kind) for kind in ("svg", "png")}
+    files: dict[str, Any] = {kind: partial(picture, kind) for kind in ("svg", "pdf", "png")}
     with st.container(gap=None):
         shown = st.vega_lite_chart(spec=spec, width="stretch", **options)
         if caption:

@@ -12,8 +12,8 @@ import streamlit as st
 from numsense_core.counting.image_sets import ImageSet
 from numsense_core.counting.styles import Style
 from numsense_core.dashboard import display
-from numsense_core.people.trial_columns import SIDES
 from numsense_core.stimuli.export import data_url, png
+from numsense_core.stimuli.pairs import SIDES
 from numsense_core.stimuli.render import ink
 from numsense_core.text import as_csv
 

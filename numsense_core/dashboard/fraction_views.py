@@ -1,15 +1,15 @@
 """The ratio test and the test of dissociability."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from numsense_core.analyses.ratio import RatioResult, RatioTest
 from numsense_core.analyses.selectivity.analysis import Selectivity
-from numsense_core.analyses.selectivity.dissociability import dissociability
+from numsense_core.analyses.selectivity.dissociability import dissociability, dissociability_figures
 from numsense_core.analyses.selectivity.result import StudyResult
-from numsense_core.charts import selectivity as charts
 from numsense_core.dashboard import analysis_panel, display, jobs, state, study_views
 from numsense_core.dashboard.widgets import spec_settings
-from numsense_core.roles import PARTS
 from numsense_core.stats.criteria.ratio import RatioThresholds
 
 
@@ -75,11 +75,5 @@ def dissociable(results: StudyResult, layer: str, name: str, *, narrow: bool) ->
         "little about the network: a unit coding nothing but the value would fail it too, with an "
         f"R² of {found.ideal['numerator']:.2f} for the numerator."
     )
-    for part, place in zip(PARTS, [st.container()] * 2 if narrow else st.columns(2), strict=True):
-        with place:
-            table = results.density(layer, part)
-            display.chart(
-                charts.density(table, "value", part, (0.001, 0.1), found.ideal[part]),
-                f"dissociability-{name}-{part}",
-                table,
-            )
+    shown = [replace(each, caption="") for each in dissociability_figures(results, layer).values()]
+    analysis_panel.figures(shown, f"-{name}", across=1 if narrow else 2)

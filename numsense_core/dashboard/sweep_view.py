@@ -2,16 +2,14 @@
 
 import streamlit as st
 
-from numsense_core.charts import controls as charts
-from numsense_core.charts import training
-from numsense_core.dashboard import display, state
+from numsense_core.dashboard import analysis_panel, display, state
 from numsense_core.dashboard.site import in_classroom
 from numsense_core.errors import InputError
 from numsense_core.runtime.library import SWEEPS
 from numsense_core.studies.saved import OUTDATED
 from numsense_core.sweeps.kept import finished, read_sweep
 from numsense_core.sweeps.plan import KEYS
-from numsense_core.sweeps.running import by_checkpoint, readable_sweep, sweep_finding
+from numsense_core.sweeps.running import readable_sweep, sweep_figures, sweep_finding
 
 
 def show() -> None:
@@ -45,10 +43,7 @@ def show() -> None:
         display.error(f"{cell.network} on {cell.stimuli}, seed {cell.seed}: {cell.error}")
 
     if not (done := finished(table)).empty:
-        if sweep.is_of_studies:
-            course = by_checkpoint(sweep, done)
-            chart = charts.sweep(done) if course is None else training.by_checkpoint(course)
-            display.chart(chart, "sweep-chart", done)
+        analysis_panel.figures(sweep_figures(sweep, done))
         display.table(readable_sweep(sweep, done), "sweep", table)
 
     display.command(sweep.command)

@@ -6,18 +6,17 @@ import streamlit as st
 
 from numsense_core.analyses.kinds import direction_figure
 from numsense_core.charts import neurons as charts
-from numsense_core.charts.style import feature_colours
 from numsense_core.dashboard import analysis_panel, display, jobs, state
 from numsense_core.dashboard.other_stimuli import other_stimuli
 from numsense_core.dashboard.study_views import name_of
 from numsense_core.errors import NumsenseError
 from numsense_core.networks.unit import Unit
-from numsense_core.neurons import views
+from numsense_core.neurons import figures, views
 from numsense_core.neurons.probe import next_dial, probed_design
 from numsense_core.neurons.probe import probe as probe_unit
 from numsense_core.neurons.profile import Profile, agreement, kind_of, kind_sentence
 from numsense_core.neurons.responses import quick_responses, responses_job
-from numsense_core.results.result import Figure
+from numsense_core.results.figure import Figure
 from numsense_core.stats.criteria.criterion import Criterion
 from numsense_core.studies.study import Study
 from numsense_core.text import plain
@@ -36,25 +35,17 @@ def profile_of(study: Study, unit: Unit, criterion: Criterion, slot: str) -> Pro
 
 def tuning(profile: Profile) -> None:
     study, roles = profile.study, profile.study.roles
-    colours = feature_colours(roles.features)
 
-    def curve(feature: str) -> None:
-        table = profile.tuning(feature)
-        unit = study.stimuli.units.get(feature, "")
-        figure = charts.tuning({"": table}, feature, colours[feature], unit)
-        display.chart(figure, f"tuning-{feature}", table)
+    def show(figure: Figure) -> None:
+        display.chart(figure.chart, figure.name, figure.data)
 
     left, right = st.columns([3, 2])
     with left:
         st.markdown("**Tuning curve**: every image, with means and standard errors")
-        curve(roles.target)
+        show(figures.tuning(profile, roles.target))
     with right:
         st.markdown("**What explains its responses**")
-        display.chart(
-            charts.sensitivities(profile.sensitivities, colours),
-            "unit-sensitivities",
-            profile.sensitivities,
-        )
+        show(figures.sensitivities(profile))
 
     (field, about_frame), stimuli = views.frame_of(study, profile.unit), study.draw()
     for column, word, chosen in zip(
@@ -72,10 +63,10 @@ def tuning(profile: Profile) -> None:
         st.columns(max(2, len(roles.confounds))), roles.confounds, strict=False
     ):
         with column:
-            curve(feature)
+            show(figures.tuning(profile, feature))
     if roles.is_fraction:
         st.markdown("**Value against magnitude**: a unit that codes the value has level rows")
-        display.chart(charts.value_by_magnitude(profile.table), "value-by-magnitude", profile.table)
+        show(figures.by_magnitude(profile))
 
 
 def drivers(profile: Profile) -> None:
@@ -136,10 +127,10 @@ def holding_up(profile: Profile) -> None:
         "Fresh images" if other is None else fresh.stimuli.label: checked.tuning(theirs),
     }
     chart = charts.tuning(curves, target if theirs == target else f"{target} or {theirs}")
-    figures = [Figure("tuning-compared", "", chart, checked.table)]
+    shown = [Figure("tuning-compared", "", chart, checked.table)]
     if kind is not None and "nearest" in kind:
-        figures.append(direction_figure(kind))
-    analysis_panel.figures(figures)
+        shown.append(direction_figure(kind))
+    analysis_panel.figures(shown)
 
 
 def probe(profile: Profile) -> None:

@@ -10,6 +10,7 @@ from numsense_core.stimuli.drawn import Drawn, Row
 from numsense_core.stimuli.fractions import Fractions
 from numsense_core.stimuli.illusions import Illusion
 from numsense_core.stimuli.nasr import Nasr
+from numsense_core.stimuli.pairs import Pairs
 from numsense_core.stimuli.render import render
 from numsense_core.stimuli.whole import WholeNumbers
 from numsense_core.studies.study import Study
@@ -28,8 +29,8 @@ class Dial:
 
 
 def probed_design(study: Study) -> Drawn:
-    """Plain dots stand in for an imported set or an illusion, which have no such dials."""
-    if isinstance(study.stimuli, Illusion):
+    """Plain dots stand in for imported sets, illusions and pairs, which have no such dials."""
+    if isinstance(study.stimuli, Illusion | Pairs):
         return study.stimuli.as_dots()
     return study.stimuli if isinstance(study.stimuli, Drawn) else WholeNumbers()
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from numsense_core.people.trial_columns import SIDES
+from numsense_core.stimuli.pairs import SIDES
 
 #: The ratios of number, and of size and spacing, in a trial.
 RATIOS, CUE_RATIOS = (8 / 7, 4 / 3, 1.5, 2), (1 / 3, 3)

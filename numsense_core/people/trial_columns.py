@@ -8,9 +8,9 @@ import pandas as pd
 
 from numsense_core.errors import InputError
 from numsense_core.people.grids import PERSON
+from numsense_core.stimuli.pairs import SIDES
 from numsense_core.text import column_name, first_few, listing
 
-SIDES = ("left", "right")
 _IMAGE = r"(image|img|picture|pic|stim|stimulus|file)(file|name|path)?"
 #: What is left of a name without its side and its digits. A bare "area" could be any area.
 _OF_A_SIDE = {

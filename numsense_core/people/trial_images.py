@@ -10,7 +10,6 @@ import pandas as pd
 
 from numsense_core.errors import InputError
 from numsense_core.people.attached import Attached
-from numsense_core.people.trial_columns import SIDES
 from numsense_core.people.trials import Trials
 from numsense_core.stimuli.design import MOST_STIMULI
 from numsense_core.stimuli.export import png
@@ -19,6 +18,7 @@ from numsense_core.stimuli.own.files import IMAGES, File, finder
 from numsense_core.stimuli.own.images import decode
 from numsense_core.stimuli.own.imported import Imported
 from numsense_core.stimuli.own.importing import keep_usable
+from numsense_core.stimuli.pairs import SIDES
 from numsense_core.text import first_few, problem_lines
 
 

@@ -10,10 +10,11 @@ import pandas as pd
 
 from numsense_core.errors import InputError
 from numsense_core.people.attached import Attached
-from numsense_core.people.trial_columns import SIDES, candidates, choose
+from numsense_core.people.trial_columns import candidates, choose
 from numsense_core.stimuli.own import cells
 from numsense_core.stimuli.own.files import TABLES, File, as_unicode, tidy_name
 from numsense_core.stimuli.own.sheets import MOST_TABLE_BYTES, as_cells, header_row, sheets
+from numsense_core.stimuli.pairs import SIDES
 from numsense_core.text import column_name, counted, first_few, listing
 
 MOST_TRIALS, MOST_PEOPLE = 10**6, 5000

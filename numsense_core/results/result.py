@@ -8,18 +8,8 @@ from typing import Any, BinaryIO
 import pandas as pd
 
 from numsense_core.results import result_file
+from numsense_core.results.figure import Figure
 from numsense_core.text import as_lines
-
-
-@dataclass(frozen=True, eq=False)
-class Figure:
-    #: For its files.
-    name: str
-    caption: str
-    #: An Altair chart.
-    chart: Any
-    #: The numbers that it shows.
-    data: pd.DataFrame
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -24,10 +24,11 @@ from numsense_core.stimuli.illusions import (
 )
 from numsense_core.stimuli.nasr import Nasr
 from numsense_core.stimuli.own.imported import Imported
+from numsense_core.stimuli.pairs import Pairs
 from numsense_core.stimuli.whole import WholeNumbers, Wide
 
 _DRAWN: tuple[type[Drawn], ...] = (
-    *(WholeNumbers, Wide, Nasr),
+    *(WholeNumbers, Wide, Nasr, Pairs),
     *(SideBySide, Intermixed, Lines, Circles),
     *(Connectedness, Regularity, Clustering, Coherence, FieldSize),
 )
@@ -37,8 +38,8 @@ ILLUSIONS = {name: design for name, design in DESIGNS.items() if issubclass(desi
 
 
 def plain_designs(*, fractions: bool | None = None) -> list[str]:
-    """The names of those that are no illusions: the fractions, the numbers, or by default both."""
-    names = (name for name in DESIGNS if name not in ILLUSIONS)
+    """The names of those made for studies: the fractions, the numbers, or by default both."""
+    names = (name for name in DESIGNS if name not in (*ILLUSIONS, Pairs.name))
     return [name for name in names if fractions in (None, name in FRACTION_FORMATS)]
 
 

@@ -1,6 +1,6 @@
 """What an image shows, before it has pixels. Lengths are in pixels, from the top left corner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,12 @@ class Scene:
     side: int
     groups: tuple[Group, ...]
     background: str = "#000000"
+
+    def at(self, side: int) -> "Scene":
+        """The same in an image of another size."""
+        scale = side / self.side
+        groups = (replace(g, centres=scale * g.centres, radii=scale * g.radii) for g in self.groups)
+        return Scene(side, tuple(groups), self.background)
 
 
 def extents(radii: np.ndarray, shapes: list[Corners]) -> np.ndarray:

@@ -23,6 +23,7 @@ ITEM_RADIUS = 12
 #: The radius of the field of the largest numerosity at relative spacing 1.
 FIELD_RADIUS = 110
 MOST_ITEMS = 300
+BLACK, GREY = "#000000", "#808080"
 
 
 def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
@@ -44,6 +45,19 @@ Numerosities = Annotated[
     Ranged,
     Levels,
     Field(description="Numbers of items, such as 0-5 or 2,4,8"),
+]
+SizeSpread = Annotated[
+    float,
+    Slider(0.0, 0.8, 0.1),
+    Field(
+        ge=0,
+        le=0.8,
+        title="Unequal sizes",
+        description="How far an item's area may lie from the mean, as a share of it",
+    ),
+]
+BlackAndWhite = Annotated[
+    bool, Field(description="Make half of the items black, and a black background grey")
 ]
 _Size = Annotated[float, Field(gt=0, le=100)]
 _Spacing = Annotated[float, Field(gt=0, le=1)]
@@ -86,6 +100,8 @@ class WholeNumbers(Drawn):
         bool, Field(title="Outlines", description="Draw outlines instead of filled items")
     ] = False
     colour: Annotated[Colour, Field(title="Items", description="Item colour")] = "#ffffff"
+    size_spread: SizeSpread = 0.0
+    black_and_white: BlackAndWhite = False
 
     @property
     def roles(self) -> Roles:
@@ -116,20 +132,38 @@ class WholeNumbers(Drawn):
     def scene(self, row: Row, side: int, rng: np.random.Generator) -> Scene:
         count, scale = row["numerosity"], side / SIDE
         if not count:
-            return Scene(side, (), self.background)
+            return Scene(side, (), self._ground)
         radii = np.full(count, scale * item_radius(count, row["size"]))
+        if self.size_spread:
+            areas = 1 + self.size_spread * rng.uniform(-1, 1, count)
+            radii *= np.sqrt(areas / np.mean(areas))  # The total area stays as it was designed.
         require_visible(radii, side)
         shapes = [SHAPES[self.shape](rng) for _ in radii]
         field = Disc(side / 2, side / 2, scale * field_radius(count, row["spacing"]))
         centres = place(extents(radii, shapes), field, rng)
-        items = Group(centres, radii, shapes, self.colour, self.outline)
-        return Scene(side, (items,), self.background)
+        if not self.black_and_white:
+            return Scene(
+                side, (Group(centres, radii, shapes, self.colour, self.outline),), self._ground
+            )
+        # An odd item is as often of one colour as of the other.
+        halves = np.array_split(rng.permutation(count), 2)[:: rng.choice([1, -1])]
+        groups = (
+            Group(centres[half], radii[half], [shapes[n] for n in half], colour, self.outline)
+            for half, colour in zip(halves, (self.colour, BLACK), strict=True)
+            if len(half)
+        )
+        return Scene(side, tuple(groups), self._ground)
+
+    @property
+    def _ground(self) -> str:
+        return GREY if self.black_and_white and self.background == BLACK else self.background
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
         if len(self.numerosities) < 2:
             raise ValueError("A study compares numerosities. Give at least two, such as 1-5")
-        require_distinct(items=self.colour, background=self.background)
+        black = {"other half": BLACK} if self.black_and_white else {}
+        require_distinct(items=self.colour, background=self._ground, **black)
         return self
 
 

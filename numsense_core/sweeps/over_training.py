@@ -15,7 +15,8 @@ from numsense_core.counting.trial import BATCH
 from numsense_core.errors import MissingResult
 from numsense_core.networks.device import on_best_device
 from numsense_core.recording.steps import METHOD
-from numsense_core.results.result import Figure, Result
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Result
 from numsense_core.runtime.cache import Entry
 from numsense_core.runtime.job import Job
 from numsense_core.runtime.progress import Progress, part_of, silent

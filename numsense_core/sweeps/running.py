@@ -9,6 +9,7 @@ from numsense_core.analyses.selectivity.result import COLUMNS, StudyResult
 from numsense_core.analyses.tables import readable
 from numsense_core.errors import NumsenseError
 from numsense_core.networks.names import Name
+from numsense_core.results.figure import Figure
 from numsense_core.results.result import Result
 from numsense_core.runtime.progress import Progress, part_of, silent
 from numsense_core.studies.cluster import run_on_cluster
@@ -78,6 +79,16 @@ def by_checkpoint(sweep: Sweep, table: pd.DataFrame) -> pd.DataFrame | None:
     ]
     seeds = ", seed " + deepest["seed"].astype(str) if len(sweep.seeds) > 1 else ""
     return deepest.assign(checkpoint=names, series=deepest["stimuli"] + seeds)
+
+
+def sweep_figures(sweep: Sweep, table: pd.DataFrame) -> list[Figure]:
+    from numsense_core.charts import controls, training
+
+    if (done := finished(table)).empty or not sweep.is_of_studies:
+        return []
+    course = by_checkpoint(sweep, done)
+    chart = controls.sweep(done) if course is None else training.by_checkpoint(course)
+    return [Figure("sweep-chart", "Selective units in each study's deepest layer.", chart, done)]
 
 
 def sweep_finding(sweep: Sweep, table: pd.DataFrame) -> str:

@@ -11,8 +11,8 @@ from numsense_core.networks.families.references import Reference
 from numsense_core.networks.passes import Pass
 from numsense_core.stimuli.catalogue import FRACTION_FORMATS
 from numsense_core.stimuli.conflict import CONDITIONS, PAIRS, ConflictPairs
-from numsense_core.stimuli.export import write_folder
 from numsense_core.stimuli.measure import measure_scene
+from numsense_core.stimuli.presenting import write_folder
 from tests.reading import so_far
 
 

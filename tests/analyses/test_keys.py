@@ -15,7 +15,7 @@ from numsense_core.runtime import cache as entries
 from numsense_core.runtime.store import store
 from numsense_core.spec import Spec
 from numsense_core.stimuli.catalogue import DESIGNS
-from numsense_core.stimuli.export import write_folder
+from numsense_core.stimuli.presenting import write_folder
 from tests.analyses.cases import small_case
 
 #: For the fields whose other values cannot be guessed from their own.
@@ -38,6 +38,7 @@ OTHERS = {
     "regions": "V1",
     "columns": "left_hull=",
     "answers": "right,left",
+    "ratios": "1:2,2:3",
     **dict.fromkeys(["people", "images", "order"]),
 }
 
@@ -46,7 +47,7 @@ def another(name, value):
     if isinstance(value, bool):
         return not value
     if isinstance(value, int | float | Fraction):
-        return value + 1 if isinstance(value, int) else value * Fraction(3, 4)
+        return value + 1 if isinstance(value, int) else value * Fraction(3, 4) or 0.5
     if name in OTHERS:
         return OTHERS[name]
     return "#2080c0" if isinstance(value, str) else (*value[:-1], another(name, value[-1]))

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from numsense_core import Study, Thresholds, WholeNumbers, run_study
 from numsense_core.counting import files
 from numsense_core.counting.recipe import Recipe
-from numsense_core.stimuli.export import as_zip
+from numsense_core.stimuli.presenting import as_zip
 from tests.browser.driving import (
     button,
     download,

@@ -8,8 +8,9 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from numsense_core import WholeNumbers, import_stimuli
-from numsense_core.stimuli.export import png, write_folder
+from numsense_core.stimuli.export import png
 from numsense_core.stimuli.own.library import kept_sets
+from numsense_core.stimuli.presenting import write_folder
 from tests.browser.driving import button, choose, download, finding, go_to, serving, settle
 
 SMALL = "network=alexnet-untrained"

@@ -20,7 +20,7 @@ from numsense_core import (
     save_study,
 )
 from numsense_core.runtime.store import store
-from numsense_core.stimuli import export
+from numsense_core.stimuli import presenting
 from tests.reading import so_far
 
 STUDY = "study whole --network tiny --permutations 9"
@@ -123,14 +123,14 @@ def test_every_image_of_a_set_is_exported_and_comes_back(tmp_path):
         (tmp_path / "set" / name).parent.mkdir(exist_ok=True, parents=True)
         Image.fromarray(drawn[15 * number]).save(tmp_path / "set" / name)
     first = import_stimuli(tmp_path / "set").draw()
-    export.write_folder(first, tmp_path / "out")
+    presenting.write_folder(first, tmp_path / "out")
     second = import_stimuli(tmp_path / "out").draw()
     assert len(second) == len(names)
     assert {image.tobytes() for image in first} == {image.tobytes() for image in second}
 
 
 def test_an_interrupted_export_leaves_the_earlier_set(tmp_path, monkeypatch):
-    export.write_folder(WholeNumbers(levels=2).draw(), tmp_path / "set")
+    presenting.write_folder(WholeNumbers(levels=2).draw(), tmp_path / "set")
     before, write, written = contents(tmp_path / "set"), Path.write_bytes, []
 
     def fill_the_disk(path, content):
@@ -140,7 +140,9 @@ def test_an_interrupted_export_leaves_the_earlier_set(tmp_path, monkeypatch):
 
     monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
     with pytest.raises(InputError, match="No space left"):
-        export.write_folder(WholeNumbers(levels=2, seed=1).draw(), tmp_path / "set", overwrite=True)
+        presenting.write_folder(
+            WholeNumbers(levels=2, seed=1).draw(), tmp_path / "set", overwrite=True
+        )
     assert contents(tmp_path / "set") == before
 
 

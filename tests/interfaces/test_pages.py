@@ -18,7 +18,7 @@ from numsense_core.runtime import cache as entries
 from numsense_core.runtime.folders import SITE
 from numsense_core.runtime.queue import JobQueue
 from numsense_core.runtime.store import store
-from numsense_core.stimuli.export import write_folder
+from numsense_core.stimuli.presenting import write_folder
 from numsense_core.studies import study
 from numsense_core.warm import warm_jobs
 from tests.interfaces.reading import text_of

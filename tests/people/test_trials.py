@@ -13,9 +13,10 @@ import numsense_core as ns
 from numsense_core.analyses.people.trials import PeoplesChoices
 from numsense_core.people.attached import attach
 from numsense_core.people.trials import read_trials
-from numsense_core.stimuli.export import png, write_folder
+from numsense_core.stimuli.export import png
 from numsense_core.stimuli.matched import Matched
 from numsense_core.stimuli.own.library import kept_sets
+from numsense_core.stimuli.presenting import write_folder
 
 CLEAN = ns.simulated_trials(3)
 RIGHT = (CLEAN["choice"] == "right") == (CLEAN["right_count"] > CLEAN["left_count"])

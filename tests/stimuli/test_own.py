@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from numsense_core import InputError, WholeNumbers, import_stimuli
-from numsense_core.stimuli.export import png, write_folder
+from numsense_core.stimuli.export import png
 from numsense_core.stimuli.own import files, images
 from numsense_core.stimuli.own.audit import audit
 from numsense_core.stimuli.own.files import File, from_path, from_uploads
@@ -15,6 +15,7 @@ from numsense_core.stimuli.own.imported import Imported
 from numsense_core.stimuli.own.labels import find_table
 from numsense_core.stimuli.own.segment import find_items
 from numsense_core.stimuli.own.table import read_table
+from numsense_core.stimuli.presenting import write_folder
 
 
 def saved(image, kind="PNG", **options):

@@ -24,11 +24,11 @@ from numsense_core.counting import files
 from numsense_core.counting.classifier import load_classifier
 from numsense_core.exchange.units import save_units
 from numsense_core.networks.passes import Pass
-from numsense_core.results.pictures import as_png
+from numsense_core.results.pictures import Layout, draw
 from numsense_core.runtime.store import store
 from numsense_core.stats.criteria import thresholds
 from numsense_core.stats.grid import STOPS, Grid
-from numsense_core.stimuli.export import write_folder
+from numsense_core.stimuli.presenting import write_folder
 from numsense_core.text import as_csv
 from tests.reading import so_far
 
@@ -167,7 +167,8 @@ def test_units_and_charts_export(study, tmp_path):
     units = pd.read_parquet(tmp_path / "units.parquet")
     assert units.groupby("layer")["selective"].sum().tolist() == results.table["selective"].tolist()
     assert {"channel", "row", "column", "r2_numerosity", "r2_size", "r2_spacing"} < set(units)
-    assert as_png(proportions({"Tiny": results.by_depth}).to_dict()).startswith(b"\x89PNG")
+    chart = proportions({"Tiny": results.by_depth}).to_dict()
+    assert draw([[("", chart)]], Layout(format="png")).startswith(b"\x89PNG")
 
 
 def test_a_spreadsheet_finds_no_formula_in_a_csv():

@@ -27,7 +27,7 @@ from numsense_core.analyses.ablation import Ablation
 from numsense_core.analyses.ratio import ratio_finding
 from numsense_core.analyses.readout import finding as readout_finding
 from numsense_core.stats.inference import PermutationResult
-from numsense_core.stimuli.export import write_folder
+from numsense_core.stimuli.presenting import write_folder
 from numsense_core.studies import estimate
 from tests.planted import Oracle
 from tests.reading import so_far

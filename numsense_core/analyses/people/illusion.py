@@ -10,7 +10,8 @@ from numsense_core.analyses import decoders
 from numsense_core.analyses.analysis import Analysis
 from numsense_core.analyses.estimates import Estimates
 from numsense_core.errors import InputError
-from numsense_core.results.result import Figure, Verdict
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Verdict
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.stats.estimation import NEGLIGIBLE, Interval, bias_verdict, fit_bias
 from numsense_core.stats.labels import FOLDS

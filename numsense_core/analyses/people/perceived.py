@@ -12,7 +12,8 @@ from numsense_core.analyses.analysis import Analysis
 from numsense_core.analyses.decoders import Decoders, decoded_target
 from numsense_core.errors import InputError
 from numsense_core.recording.source import Source
-from numsense_core.results.result import Figure, Verdict
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Verdict
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.stats.estimation import WEBER_LIKE, Precision, fit_precision
 from numsense_core.stats.verdicts import PASSES, TOO_FEW

@@ -8,7 +8,8 @@ import pandas as pd
 
 from numsense_core.errors import InputError
 from numsense_core.people.conditions import names_of
-from numsense_core.results.result import Figure, Result
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Result
 from numsense_core.stats import similarity as stats
 from numsense_core.stimuli.export import png
 from numsense_core.text import counted, listing, words

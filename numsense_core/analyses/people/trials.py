@@ -16,13 +16,14 @@ from numsense_core.analyses.people.trials_result import Choices, TrialsResult, s
 from numsense_core.errors import InputError
 from numsense_core.people.attached import NOTHING, PEOPLES_DATA, Attached, Files, attach
 from numsense_core.people.simulated import simulated_trials
-from numsense_core.people.trial_columns import SIDES, read_pairs
+from numsense_core.people.trial_columns import read_pairs
 from numsense_core.people.trial_images import TrialImages, find_images
 from numsense_core.people.trials import QUANTITIES, Trials, read_trials
 from numsense_core.recording.steps import Step
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.spec import Listed, Named, command_line
 from numsense_core.stimuli.matched import Matched
+from numsense_core.stimuli.pairs import SIDES
 from numsense_core.studies.study import Study
 from numsense_core.studies.work import AnyStudy
 from numsense_core.text import counted

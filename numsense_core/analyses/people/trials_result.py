@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from numsense_core.results.result import Figure, Result
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Result
 from numsense_core.text import counted, listing, weber_text
 
 PERSON, SIMULATED, NETWORK = "person", "simulated", "network"

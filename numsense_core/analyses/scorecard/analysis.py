@@ -16,7 +16,8 @@ from numsense_core.networks.catalogue import twin_of
 from numsense_core.networks.families.references import REFERENCES
 from numsense_core.recording.source import Source
 from numsense_core.recording.steps import Advance, Recordings, Step
-from numsense_core.results.result import Figure, Result
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Result
 from numsense_core.runtime.progress import Progress, silent
 from numsense_core.runtime.store import Arrays
 from numsense_core.spec import Listed, command_line

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from numsense_core.analyses.selectivity.dissociability import dissociability_figures
 from numsense_core.analyses.selectivity.published import NO_REPLICATION, comparable
-from numsense_core.results.result import Figure
+from numsense_core.results.figure import Figure
 from numsense_core.text import counted, words
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ def for_report(result: "StudyResult") -> list[Figure]:
     figures += histograms(result, ends)
     if result.study.roles.confounds:
         figures.append(against_confounds(result, ends[-1]))
+    if result.study.roles.is_fraction:
+        figures += dissociability_figures(result, ends[-1]).values()
     return figures + (result.ratios.figures() if result.ratios else [])
 
 

@@ -13,7 +13,8 @@ from numsense_core.analyses.selectivity import figures, wording
 from numsense_core.analyses.selectivity.summary import Summary
 from numsense_core.errors import InputError, MissingResult
 from numsense_core.recording.steps import SourceEntry, Step
-from numsense_core.results.result import Figure, Result
+from numsense_core.results.figure import Figure
+from numsense_core.results.result import Result
 from numsense_core.results.result_file import library_versions
 from numsense_core.runtime.store import Arrays
 from numsense_core.stats.criteria.thresholds import Thresholds

@@ -25,6 +25,11 @@ def decode(content: bytes, backing: str = "white") -> np.ndarray:
         return np.array(image.convert("RGB"))
 
 
+def decode_with_alpha(content: bytes) -> Image.Image:
+    with _opened(content) as file:
+        return _in_eight_bits(ImageOps.exif_transpose(file)).convert("RGBA")
+
+
 def common_backing(contents: Iterable[bytes]) -> str:
     """A grey, by choice white or black, that lets every item of every transparent image show.
 

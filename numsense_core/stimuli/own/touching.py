@@ -55,7 +55,7 @@ def _discs(own: np.ndarray, ink: np.ndarray) -> np.ndarray | None:
     peaks, count = ndimage.label(local_maxima(levelled) & mask, np.ones((3, 3)))
     if count < 2:
         return None
-    centres = np.array(ndimage.center_of_mass(depth**8, peaks, range(1, count + 1)))
+    centres = ndimage.maximum_position(depth, peaks, range(1, count + 1))
     radii = ndimage.maximum(depth, peaks, range(1, count + 1))
     nearest, owner = np.full(mask.shape, np.inf), np.zeros(mask.shape, np.int32)
     rows, columns = np.ogrid[: mask.shape[0], : mask.shape[1]]
