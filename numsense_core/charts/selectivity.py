@@ -161,9 +161,12 @@ def density(
         layers.append(frame.encode(x, y, x2="x2:Q", y2="y2:Q"))
     if ideal is not None:
         star = alt.Chart(pd.DataFrame({"x": [ideal], "y": [1.0]})).encode(x, y)
+        place: dict[str, Any] = (
+            {"align": "right", "dx": -8} if ideal > 0.2 else {"align": "left", "dx": 8}
+        )
         layers += [
             star.mark_point(shape="cross", size=160, filled=True, color=style.RED, opacity=1),
-            star.mark_text(text="ideal fraction unit", dy=16, dx=8, align="left", color=style.RED),
+            star.mark_text(text="ideal fraction unit", dy=16, color=style.RED, **place),
         ]
     return alt.layer(*layers).properties(height=style.HEIGHT)
 

@@ -66,10 +66,17 @@ def _mapping(people: Attached) -> dict[str, object]:
                 0 if index is None else index + 1,
                 lambda name: name or "None",
                 key=f"column {ours} {table}",
+                persist_state="session",
             )
             if picked != (theirs or "") or len(likely[ours]) > 1:
                 chosen[ours] = picked
-        keys = st.text_input("The answers for left and right", placeholder="Such as f,j", width=260)
+        keys = st.text_input(
+            "The answers for left and right",
+            placeholder="Such as f,j",
+            width=260,
+            key=f"answers {table}",
+            persist_state="session",
+        )
     return {"columns": chosen, "answers": keys}
 
 
@@ -89,7 +96,12 @@ def brains() -> None:
             display.caption("This order is assumed. To give another, download it and rearrange it.")
             display.table(assumed, "conditions", height=220)
             order = attachments.uploaded("Your order", "order")
-            regions = st.text_input("Names of the regions", placeholder="Such as V1,IPS")
+            regions = st.text_input(
+                "Names of the regions",
+                placeholder="Such as V1,IPS",
+                key="regions",
+                persist_state="session",
+            )
     given = {"conditions": names * (names != usual), "regions": regions, "order": order}
     try:
         (analysis := Similarity(study=study, people=people, **given)).check()

@@ -14,7 +14,7 @@ from numsense_core.errors import InputError
 from numsense_core.exchange.figures import of_stimuli
 from numsense_core.results.figure import Figure, Plate, write_figures
 from numsense_core.results.pictures import Layout
-from numsense_core.runtime.progress import Progress, silent
+from numsense_core.runtime.progress import Progress, part_of, silent
 from numsense_core.runtime.stamped import require_folder
 from numsense_core.stimuli.catalogue import DESIGNS
 from numsense_core.studies.study import Study
@@ -51,13 +51,14 @@ def paper_figures(
     if paper != "wu":
         names = ("whole", "side-by-side", "intermixed")
         whole, *fractions = (
-            run_study(study.on(DESIGNS[n](seed=seed)), progress=progress) for n in names
+            run_study(study.on(DESIGNS[name](seed=seed)), progress=part_of(progress, n, len(names)))
+            for n, name in enumerate(names)
         )
         found += _chuang(whole, fractions)
         notes += [whole.methods, published.NO_REPLICATION]
     if paper != "chuang":
-        for trial in trials.values():
-            trial.run(progress)
+        for n, trial in enumerate(trials.values()):
+            trial.run(part_of(progress, n, len(trials)))
         for (task, name), number in TABLES.items():
             test = next(test for test in trials[task].tests if test.name == name)
             if (task, name) == ("edges", BASELINE):

@@ -17,7 +17,7 @@ REGION = r"(region|roi|area)s?(_?name)?"
 
 def read_grids(file: File) -> list[Contents]:
     """One for each sheet."""
-    return [_read(rows, name, file.name) for name, rows in sheets(file).items()]
+    return [_read(rows, name, file.name) for name, rows in sheets(file).items()] or [Contents({})]
 
 
 def _read(rows: Rows, sheet: str, table: str) -> Contents:

@@ -17,7 +17,7 @@ SIZE = {"width": 680}
 PER_INCH, NARROWEST = 110, 330
 PRINT_PPI = 300
 _PER_UNIT = {"mm": 1 / 25.4, "cm": 1 / 2.54, "in": 1, "pt": 1 / 72, "px": 1 / 96}
-_HEADING = 22
+_HEADING, _GAP = 22, 12
 
 #: A title, and a chart's spec.
 Panel = tuple[str, dict]
@@ -68,10 +68,12 @@ def draw(rows: Sequence[Sequence[Panel]], layout: Layout) -> bytes:
     parts, top, count = [], 0.0, 0
     for row in rows:
         heading, heights = _HEADING * any(title for title, _ in row), []
+        room = (width + _GAP) / len(row) - _GAP
         for place, (title, spec) in enumerate(row):
-            left, count = place * width / len(row), count + 1
-            svg, height = _panel(spec, width / len(row), count, linear=layout.linear)
-            text = f'<tspan font-weight="bold">{chr(96 + count)}</tspan> {escape(title)}'
+            left, count = place * (room + _GAP), count + 1
+            svg, height = _panel(spec, room, count, linear=layout.linear)
+            letter = f'<tspan font-weight="bold">{chr(96 + count)}</tspan> '
+            text = letter * (len(rows) * across > 1) + escape(title)
             if title:
                 parts.append(f'<text x="{left + 5}" y="{top + 16}" font-size="13">{text}</text>')
             parts.append(f'<g transform="translate({left} {top + heading})">{svg}</g>')

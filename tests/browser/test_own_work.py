@@ -59,6 +59,24 @@ def test_problems_are_listed_before_keeping_and_the_set_reopens_as_it_was_kept(p
         expect(finding(page)).to_contain_text(count)
 
 
+def test_the_parts_of_the_files_names_are_named_on_the_page(page):
+    images, labels = drawn(WholeNumbers(levels=2))
+    names = (f"{n}_{place % 2}_{place}.png" for place, n in enumerate(labels["numerosity"]))
+    files = [
+        {"name": name, "mimeType": "image/png", "buffer": png(image)}
+        for name, image in zip(names, images.values(), strict=True)
+    ]
+    with serving() as (address, _):
+        page.goto(f"{address}/own_stimuli?{SMALL}")
+        page.locator("input[type=file]").first.set_input_files(files)
+        page.get_by_label(re.compile("1, 2, 3, 4, 5")).fill("dots")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("Labels from the files' names: dots (1,")).to_be_visible()
+        choose(page, "Target", "dots")
+        button(page, "Keep this set").click()
+        expect(page.get_by_text("above 0.1 for dots")).to_be_visible()
+
+
 def test_a_set_too_large_for_all_of_vgg16_is_kept_and_a_refused_one_is_not(page):
     images, labels = drawn(WholeNumbers(repeats=4))
     missing = pd.DataFrame({"file": [f"gone{n}.png" for n in range(230)], "numerosity": 1})

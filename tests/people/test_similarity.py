@@ -199,6 +199,12 @@ def test_what_cannot_be_matrices_is_named(array, cause, tmp_path):
         ns.similarity(units(), tmp_path / "a.npy")
 
 
+def test_an_empty_table_is_said_to_be_empty(tmp_path):
+    (tmp_path / "a.csv").touch()
+    with pytest.raises(ns.InputError, match="holds no numbers"):
+        ns.similarity(units(), tmp_path / "a.csv")
+
+
 def test_a_pickle_is_never_opened(tmp_path):
     rsatoolbox.rdm.RDMs(PEOPLE).save(str(tmp_path / "a.pkl"), "pkl")
     with pytest.raises(ns.InputError, match="save it as HDF5"):

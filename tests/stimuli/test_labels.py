@@ -72,6 +72,7 @@ IMAGES = ["trial_10.bmp", "trial_8.bmp", "trial_9.bmp"]
         ),
         ("dots;trial\n8;10\n3;8\n5;9\n3;8", ""),
         ("file,dots\n8,3\n9,5\n10,8", ""),
+        ("trial,dots,size\n-,-,(px²)\n8,3,1\n9,5,1\n10,8,1", ""),
         ("trial,image,dots\n8,10,8\n9,9,5\n10,8,3", ""),
         ("Stimuli\n\ntrial_8.bmp\t3\ntrial_9.bmp\t5\ntrial_10.bmp\t8", "dots"),
         ("8,3\n9,5\n10,8", "column2=dots"),

@@ -153,8 +153,9 @@ class PeoplesChoices(Analysis[TrialsResult]):
         people = Choices(table["participant"].to_numpy(), table["chose_right"].to_numpy(), sides)
         methods = (
             "A probit model of each participant's choices, on the log ratios of number, size and "
-            "spacing and with a side bias, gave DeWind's weights and the Weber fraction, with 95% "
-            "Wald intervals. Size was total area² ÷ number, and spacing was hull² ÷ number."
+            "spacing and with a side bias, gave DeWind's weights per doubling, with 95% Wald "
+            "intervals. The Weber fraction was 1/(√2·b) for number's weight b. Size was total "
+            "area² ÷ number, and spacing was hull² ÷ number."
         )
         about: dict[str, Any] = {
             "title": self.title,

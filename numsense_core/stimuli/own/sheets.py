@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 
@@ -16,12 +17,14 @@ MOST_TABLE_BYTES = 20 * 10**6
 WORKBOOKS = (".xlsx", ".xls", ".ods")
 #: A header is looked for in this many rows.
 TOP = 50
+#: A cell of a rule, or of a row of units under the header.
+_NO_DATA = re.compile(r"\W*((px|pixels|deg|ms|cm|mm)(\^?[2²])?\W*)?", re.IGNORECASE)
 
 Rows = list[list[str]]
 
 
 def sheets(file: File) -> dict[str, Rows]:
-    """The rows that are not empty, on each visible sheet. A text file has one sheet, unnamed."""
+    """The rows that say something, on each visible sheet. A text file has one sheet, unnamed."""
     if file.size > MOST_TABLE_BYTES:
         raise InputError(f"{file.name} is over 20 MB. Keep only the columns that are needed.")
     try:
@@ -30,7 +33,8 @@ def sheets(file: File) -> dict[str, Rows]:
     except Exception as error:  # Each spreadsheet format fails in its own way.
         raise InputError(f"{file.name} cannot be read as a table. Save it as CSV.") from error
     stripped = {name: ([cell.strip() for cell in row] for row in raw[name]) for name in raw}
-    return {name: kept for name, rows in stripped.items() if (kept := list(filter(any, rows)))}
+    kept = {name: list(filter(_says_something, rows)) for name, rows in stripped.items()}
+    return {name: rows for name, rows in kept.items() if rows}
 
 
 def header_row(rows: Rows) -> int | None:
@@ -54,6 +58,10 @@ def as_cells(
             )
     padded = [(row + [""] * len(header))[: len(header)] for row in body if row != header]
     return pd.DataFrame(padded, columns=names, dtype=str)[list(filter(None, names))]
+
+
+def _says_something(row: list[str]) -> bool:
+    return not all(map(_NO_DATA.fullmatch, row))
 
 
 def _is_data(row: list[str], rows: Rows) -> bool:
