@@ -1,9 +1,13 @@
 """The docs' examples, with a slim network of 13 layers in place of VGG16."""
 
 import re
+from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
+import numsense_core as ns
 from numsense_core.networks.architecture import Architecture
 from numsense_core.networks.layer import Step
 from numsense_core.runtime.folders import SITE
@@ -22,10 +26,25 @@ def examples(page, language):
 
 
 def test_every_command_succeeds(numsense):
+    ns.simulated_trials(3).to_csv("trials.csv")
+    np.save("brains.npy", np.random.default_rng(0).random((12, 10)))
     lines = "".join(examples("command-line.md", "bash")).splitlines()
     assert len(lines) > 20
     for line in lines:
         assert numsense(line) or "Wrote" in numsense.stderr, line
+
+
+def test_a_lab_s_folder_becomes_a_figure(numsense):
+    Path("lab").mkdir()
+    stimuli = ns.WholeNumbers(numerosities=(6, 12, 18), levels=2, repeats=2).draw()
+    for row, image in zip(stimuli.labels.itertuples(), stimuli, strict=True):
+        size = "small" if row.size == stimuli.labels["size"].min() else "large"
+        Image.fromarray(image).save(f"lab/{row.numerosity}_{size}_{row.Index:02}.png")
+    measure, study = examples("own-stimuli.md", "bash")[0].splitlines()
+    numsense(measure)
+    assert len(list(Path("checked").iterdir())) == len(stimuli)
+    assert "for numerosity, and under 0.05 for dot size" in numsense(study)
+    assert ".pdf" in Path("paper/index.html").read_text("utf-8")
 
 
 @pytest.mark.usefixtures("numsense")
