@@ -107,6 +107,9 @@ def confusion(
     table = tables.confusion(images, answers)
     row_name, column_name, value = table.columns
     left, right = st.columns(2, gap="medium")
+    if paper:
+        left.markdown("**Measured**")
+        right.markdown("**Published**")
     with left:
         event = display.chart(
             charts.confusion(table, clickable=True),

@@ -54,7 +54,7 @@ class Result:
     def tables(self) -> dict[str, pd.DataFrame]:
         """For a report, by heading, and worded for reading."""
         numbers = self.table.select_dtypes("float")
-        worded = numbers.map("{:.4g}".format, na_action="ignore")
+        worded = numbers.map("{:.4g}".format, na_action="ignore").astype(object)
         return {"Table": self.table.astype(object).assign(**worded).fillna("")}
 
     @property

@@ -23,7 +23,7 @@ def from_files(files: Sequence[str]) -> pd.DataFrame:
 
 def from_folders(files: Sequence[str]) -> pd.DataFrame:
     """``folder`` is the outermost that the files do not all share, and ``folder2`` the next."""
-    levels = pd.DataFrame([file.split("/")[:-1] for file in files], range(len(files)), dtype=str)
+    levels = pd.DataFrame([dict(enumerate(file.split("/")[:-1])) for file in files], dtype=str)
     varying = [levels[n] for n in levels if levels[n].nunique(dropna=False) > 1]
     columns = {}
     for number, names in enumerate(varying, 1):

@@ -107,6 +107,6 @@ def _is_ragged(patches: Patches) -> bool:
     """A texture's patches come in all sizes, and the large ones sprawl."""
     return (
         len(patches) >= 10
-        and patches.usual(patches.areas) > 5 * np.median(patches.areas)
+        and patches.usual(patches.areas) > 3 * np.median(patches.areas)
         and patches.usual(patches.sprawl) > 1.5
     )

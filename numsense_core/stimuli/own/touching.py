@@ -40,7 +40,7 @@ def _discs(own: np.ndarray, ink: np.ndarray) -> np.ndarray | None:
     from skimage.morphology import local_maxima, reconstruction
 
     # A small patch is enlarged, since its depth is otherwise as rough as its pixels.
-    zoom = int(np.clip(60 // max(own.shape), 1, 3))
+    zoom = int(np.clip(120 // max(own.shape), 1, 3))
     smooth = np.pad(np.minimum(ink, 1) * grown(own), 1)
     mask = (
         ndimage.zoom(smooth, zoom, order=1, grid_mode=True, mode="nearest") > 0.5
@@ -51,7 +51,7 @@ def _discs(own: np.ndarray, ink: np.ndarray) -> np.ndarray | None:
         return None
     depth = ndimage.distance_transform_edt(mask)
     # Peaks with no deeper neck than this between them are levelled into one.
-    levelled = reconstruction(depth - max(0.6 * zoom, 0.1 * depth.max(), 1), depth)
+    levelled = reconstruction(depth - max(0.4 * zoom, 0.07 * depth.max(), 1), depth)
     peaks, count = ndimage.label(local_maxima(levelled) & mask, np.ones((3, 3)))
     if count < 2:
         return None
