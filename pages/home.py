@@ -33,10 +33,11 @@ WAYS_IN = {
         "Is it the ratio that units see, or only its top?",
         "Test fractions",
     ),
+    "illusions": ("Like people?", "See whether it miscounts as you do.", "Try an illusion"),
     "counting": ("Learning to count", "Train a network to count, and then fool it.", "Train one"),
 }
 for column, (page, (title, text, action)) in zip(
-    st.columns(4, border=True), WAYS_IN.items(), strict=True
+    st.columns(len(WAYS_IN), border=True), WAYS_IN.items(), strict=True
 ):
     with column:
         st.markdown(f"**{title}**\n\n{text}")
