@@ -55,12 +55,10 @@ def show(result: Result, name: str, *, with_pictures: bool = True) -> None:
         display.caption(remark)
     examples = result.pictures[: None if with_pictures else 0]
     across = 4 if len(examples) == 4 else 8
-    for place, each in zip(
-        display.grid(max(across, len(examples)) * bool(len(examples)), across),
-        examples.itertuples(),
-        strict=False,
-    ):
-        place.image(each.png, plain(each.caption), "stretch", alt=each.caption)
+    for start in range(0, len(examples), across):
+        row = st.columns(across, gap="xsmall", wrap=across == 4)
+        for place, each in zip(row, examples[start:].itertuples(), strict=False):
+            place.image(each.png, plain(each.caption), "stretch", alt=each.caption)
     figures(result.figures())
     with st.expander("Table and methods"):
         display.table(result.table, f"{name}-table")

@@ -2,6 +2,7 @@
 
 import io
 import os
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
@@ -116,7 +117,7 @@ class Similarity(Analysis[SimilarityResult]):
             matrices.setdefault(
                 (title, step.layer), dissimilarities(step.load()["sums"], units, order)
             )
-        described = ", ".join(names_of(listed)[:18]) + " and so on" * (len(listed) > 18)
+        described = textwrap.shorten(", ".join(names_of(listed)), 140, placeholder=" and so on")
         remark = (
             f"The {len(listed)} conditions are {origin}, as {'/'.join(self.labels)}: {described}."
         )
