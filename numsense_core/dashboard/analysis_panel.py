@@ -54,9 +54,10 @@ def show(result: Result, name: str, *, with_pictures: bool = True) -> None:
     for remark in result.remarks:
         display.caption(remark)
     examples = result.pictures[: None if with_pictures else 0]
-    across = 4 if len(examples) == 4 else 8
+    are_many = len(examples) > 8  # They stay side by side on a phone.
+    across = 6 if are_many else 4 if len(examples) == 4 else 8
     for start in range(0, len(examples), across):
-        row = st.columns(across, gap="xsmall", wrap=across == 4)
+        row = st.columns(across, gap="xsmall", wrap=not are_many)
         for place, each in zip(row, examples[start:].itertuples(), strict=False):
             place.image(each.png, plain(each.caption), "stretch", alt=each.caption)
     figures(result.figures())
