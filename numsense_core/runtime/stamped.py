@@ -1,7 +1,7 @@
 """Folders of pictures with their tables, in which numsense can later tell its own files.
 
 Each picture is stamped with the digests of the tables that were written with it. So a table is
-numsense's for as long as nobody edits it.
+numsense's for as long as nobody edits it. So is a picture, whose stamp ends with its own digest.
 """
 
 import io
@@ -23,10 +23,20 @@ _STAMP = re.compile(
     rb"(?s).{4}tEXtnumsense\0((?:\w{32})+).{4}|<!--numsense (\w+)-->|\n%numsense (\w+)\n"
 )
 _PNG_HEADER = 33
+#: It comes before a picture's own digest, which those from version 0.2.0 lack.
+_SEAL = digest(b"seal")
 
 
 def stamped(picture: bytes, stamp: str = digest()) -> bytes:
     """A PNG, a PDF or else an SVG."""
+    return _marked(picture, stamp + _seal(_marked(picture, stamp)))
+
+
+def _seal(marked: bytes) -> str:
+    return _SEAL + digest(_STAMP.sub(b"", marked))
+
+
+def _marked(picture: bytes, stamp: str) -> bytes:
     if picture.startswith(b"\x89PNG"):
         text = b"numsense\0" + stamp.encode()
         chunk = len(text).to_bytes(4) + b"tEXt" + text + zlib.crc32(b"tEXt" + text).to_bytes(4)
@@ -91,5 +101,10 @@ def _is_unedited(path: Path) -> bool:
     return any(own in _stamp(each) for each in pictures if each.is_file())
 
 
-PICTURE_FILE = Export("a picture", lambda path: bool(_stamp(path)))
+def _is_as_drawn(path: Path) -> bool:
+    stamp = _stamp(path)
+    return stamp.endswith(_seal(path.read_bytes())) if _SEAL in stamp else bool(stamp)
+
+
+PICTURE_FILE = Export("a picture", _is_as_drawn)
 _TABLE_FILE = Export("an unedited table", _is_unedited)

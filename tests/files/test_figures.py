@@ -62,6 +62,15 @@ def test_only_what_numsense_wrote_is_replaced(figure, format, tmp_path):
         path.write_bytes(written)
 
 
+@pytest.mark.parametrize("format", ["svg", "pdf", "png"])
+def test_a_picture_that_was_edited_and_kept_its_stamp_is_not_replaced(figure, format, tmp_path):
+    figure.save(path := tmp_path / f"a.{format}")
+    path.write_bytes(edited := path.read_bytes() + b"<!-- mine -->")
+    with pytest.raises(ns.InputError, match=rf"a\.{format}"):
+        figure.save(path, "85mm")
+    assert path.read_bytes() == edited
+
+
 @pytest.mark.parametrize(
     "command",
     [
