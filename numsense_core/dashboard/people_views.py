@@ -34,7 +34,8 @@ def choices() -> None:
                     "simulated-trials.csv",
                     lambda: as_csv(simulated_trials()),
                 )
-        alone = analysis.replace(people_only=True).compute()
+        alone = analysis.replace(people_only=True)
+        alone.check()
     except InputError as error:
         display.error(error)
         return
@@ -42,11 +43,11 @@ def choices() -> None:
         analysis.check()
     except InputError as error:
         display.warning(f"The network cannot do these trials. {error}")
-        analysis_panel.show(alone, analysis.name)
+        analysis_panel.show(alone.result(), analysis.name)
         return
     with st.container():
         is_done = jobs.follow_when_asked("people", analysis.job)
-    analysis_panel.show(analysis.result() if is_done else alone, analysis.name)
+    analysis_panel.show((analysis if is_done else alone).result(), analysis.name)
 
 
 def _mapping(people: Attached) -> dict[str, object]:

@@ -13,7 +13,6 @@ from numsense_core.stimuli.drawn import SMALLEST_RADIUS, Drawn, Row
 from numsense_core.stimuli.placement import GAP, Disc, PackingError, place
 from numsense_core.stimuli.scene import Group, Scene
 
-FEATURES = ["count", "total_area", "hull"]
 FIELD_RADIUS = 108
 #: The most of the whole field that dots may cover, and the most of their own hull in training.
 MOST_INK, DENSEST = 0.15, 0.35
@@ -30,7 +29,7 @@ class Matched(Drawn):
     title = "Arrays drawn to the trials' features"
     packing_advice = "Use a network with a larger input."
 
-    #: The ``FEATURES`` of each, at 224 px.
+    #: The count, total area and hull of each, at 224 px.
     arrays: tuple[tuple[int, float, float], ...] = ()
 
     @classmethod

@@ -88,7 +88,8 @@ class IllusionTest(Analysis[IllusionResult]):
             bias = fit_bias(np.array(design.numbers), logs)
             verdict, means = bias_verdict(bias, design.in_people), np.exp2(logs.mean((0, 1, 3)))
             rows.append((layer, *bias, DIRECTIONS[design.in_people], verdict, *means))
-        stimuli, last = self.study.draw(), len(self.study.draw()) - 1
+        stimuli = self.study.draw()
+        last = len(stimuli) - 1
         captions = [
             f"{design.numbers[-1]} items: {each}" for each in (design.shows, design.against)
         ]

@@ -146,9 +146,7 @@ class PeoplesChoices(Analysis[TrialsResult]):
 
     def result(self) -> TrialsResult:
         trials, images = self._trials(), self._images()
-        sides = {name: _sides(trials, name) for name in QUANTITIES}
-        if images:
-            sides |= {n: images.measured(n) for n in QUANTITIES if np.isnan(sides[n]).any()}
+        sides = _all_sides(trials, images)
         table, notes = trials.table, list(trials.notes)
         people = Choices(table["participant"].to_numpy(), table["chose_right"].to_numpy(), sides)
         methods = (
@@ -182,8 +180,7 @@ class PeoplesChoices(Analysis[TrialsResult]):
         found = answering.steps()[0].load()
         if images:
             rows, first = np.unique(images.rows, axis=0, return_index=True)
-            sides = {name: _sides(self._trials(), name)[first] for name in QUANTITIES}
-            sides |= {n: images.measured(n)[first] for n in QUANTITIES if np.isnan(sides[n]).any()}
+            sides = {n: each[first] for n, each in _all_sides(self._trials(), images).items()}
             estimates = found["estimates"]
         else:
             drawn, distinct = self._drawn()
@@ -225,6 +222,14 @@ def example() -> Attached:
 def _sides(trials: Trials, name: str) -> np.ndarray:
     """Shape (trials, 2). It is NaN where the table lacks the quantity."""
     return trials.table.reindex(columns=[f"{side}_{name}" for side in SIDES]).to_numpy(float)
+
+
+def _all_sides(trials: Trials, images: TrialImages | None) -> dict[str, np.ndarray]:
+    """What the table lacks is measured in the images, if there are any."""
+    sides = {name: _sides(trials, name) for name in QUANTITIES}
+    if images:
+        sides |= {n: images.measured(n) for n in QUANTITIES if np.isnan(sides[n]).any()}
+    return sides
 
 
 @lru_cache(maxsize=4)
